@@ -1,0 +1,1 @@
+"""The array libraries. Nothing outside this package imports torch."""

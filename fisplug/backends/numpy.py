@@ -1,0 +1,89 @@
+"""The default backend."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from types import ModuleType
+from typing import Any, Self, final
+
+import numpy as np
+
+from fisplug.arrays import Array, HostArray, Namespace
+from fisplug.backends.namespaces import amended
+from fisplug.backends.threads import BLAS
+from fisplug.interfaces.backend import Backend
+
+
+@final
+@dataclass(frozen=True)
+class NumpyBackend(Backend):
+    """NumPy on the CPU."""
+
+    def checked(self) -> Self:
+        if self.device is not None and str(self.device) != "cpu":
+            raise ValueError(
+                f"NumPy has no device {self.device!r}. Use backend='torch', or device='cpu'."
+            )
+        return type(self)()
+
+    @property
+    def xp(self) -> Namespace:
+        return _namespace()
+
+    def owns(self, array: object) -> bool:
+        return isinstance(array, np.ndarray)
+
+    def from_numpy(self, array: HostArray) -> Array:
+        return array
+
+    def to_numpy(self, array: Array) -> HostArray:
+        return np.asarray(array)
+
+    def derive(
+        self, function: Callable[[Namespace, Any, Any], Array], variables: Any, constants: Any
+    ) -> tuple[Array, Callable[[Array], Any]]:
+        from fisplug.backends import autograd
+
+        return autograd.derive(function, variables, constants)
+
+    def default_threads(self) -> int:
+        return BLAS.free_threads()
+
+    @contextmanager
+    def computing(self) -> Iterator[None]:
+        # Overflow ends in a loss that is not finite, which training reports with its cause.
+        with BLAS.hold(), np.errstate(all="ignore"):
+            yield
+
+
+@cache
+def _namespace() -> ModuleType:
+    """NumPy, less the Python layers that cost more than the work on a small model's arrays."""
+
+    def reduction(ufunc: np.ufunc) -> Callable[..., Array]:
+        def reduce(x: Array, /, axis: Any = None, **options: Any) -> Array:
+            return ufunc.reduce(x, axis, **options)
+
+        return reduce
+
+    def clip(x: Array, /, min: Array = None, max: Array = None) -> Array:
+        return x.clip(min, max)
+
+    def vecdot(a: Array, b: Array, /, *, axis: int = -1) -> Array:
+        # BLAS is the fastest along contiguous memory, and ten times slower than einsum across it.
+        if a.strides[axis] == b.strides[axis] == a.itemsize:
+            return np.vecdot(a, b, axis=axis)
+        after = "abcdefgh"[: a.ndim - 1 - axis % a.ndim]
+        return np.einsum(f"...i{after},...i{after}->...{after}", a, b)
+
+    return amended(
+        np,
+        sum=reduction(np.add),
+        max=reduction(np.maximum),
+        min=reduction(np.minimum),
+        clip=clip,
+        vecdot=vecdot,
+        reshape=lambda x, shape, **options: x.reshape(shape, **options),
+        permute_dims=lambda x, axes: x.transpose(axes),
+    )

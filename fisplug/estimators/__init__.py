@@ -1,0 +1,6 @@
+"""The scikit-learn face of the package."""
+
+from fisplug.estimators.classifier import TSKClassifier
+from fisplug.estimators.regressor import TSKRegressor
+
+__all__ = ["TSKClassifier", "TSKRegressor"]

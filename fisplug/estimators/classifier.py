@@ -1,0 +1,59 @@
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
+from sklearn.utils import assert_all_finite, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from fisplug.arrays import Array, HostArray, Namespace, softmax
+from fisplug.backends.selection import home_of
+from fisplug.estimators.base import ATTRIBUTES_DOC, BaseTSK, on_host
+from fisplug.estimators.parameters import PARAMETERS_DOC
+from fisplug.model import Runner
+from fisplug.training.calibration import temperature
+
+
+class TSKClassifier(ClassifierMixin, BaseTSK):  # type: ignore[misc]
+    __doc__ = f"""A Takagi-Sugeno-Kang fuzzy classifier, with one output per class.
+    {PARAMETERS_DOC}
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted.
+    temperature_ : float
+        The T of `predict_proba`.{ATTRIBUTES_DOC}"""
+
+    def predict(self, X: Any) -> Array:
+        """The label with the largest output. Text labels always come as a NumPy array."""
+        home = home_of(X)
+        winners = home.xp.argmax(self._run(Runner.outputs, X, "predict"), axis=1)
+        labels = self.classes_[home.to_numpy(winners)]
+        return home.from_numpy(labels) if labels.dtype.kind in "biuf" else labels
+
+    def predict_proba(self, X: Any) -> Array:
+        """softmax(y / T), of shape (n_rows, n_classes)."""
+        outputs = self._run(Runner.outputs, X, "predict_proba")
+        return softmax(home_of(X).xp, outputs / self.temperature_)
+
+    def decision_function(self, X: Any) -> Array:
+        """The raw outputs y, of shape (n_rows, n_classes); for two classes, y1 - y0."""
+        outputs = self._run(Runner.outputs, X, "decision_function")
+        return outputs[:, 1] - outputs[:, 0] if outputs.shape[1] == 2 else outputs
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows that are classified correctly."""
+        predicted = on_host(self.predict(X))
+        return float(accuracy_score(on_host(y), predicted, sample_weight=on_host(sample_weight)))
+
+    def _encode(self, y: Any, dtype: str) -> HostArray:
+        y = column_or_1d(y, warn=True)
+        assert_all_finite(y, input_name="y")
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) == 1:
+            raise ValueError(f"y has only one class, {self.classes_[0]}: at least 2 are needed.")
+        return (codes[:, None] == np.arange(len(self.classes_))).astype(dtype)
+
+    def _calibrate(self, xp: Namespace, outputs: Array, targets: Array) -> None:
+        self.temperature_ = temperature(xp, outputs, targets)

@@ -1,0 +1,166 @@
+"""The estimators' parameters, and how `membership__k` reaches into a preset's frozen parts."""
+
+from contextlib import suppress
+from copy import copy
+from dataclasses import replace
+from typing import Any, Literal, Self
+
+import numpy as np
+from joblib import cpu_count
+from sklearn.base import BaseEstimator
+
+from fisplug.interfaces import KINDS
+from fisplug.interfaces.backend import Backend
+from fisplug.interfaces.component import Component, Range
+from fisplug.interfaces.learning import Loss, Optimizer
+from fisplug.interfaces.stages import Consequent, Defuzzifier, Membership, TNorm
+from fisplug.interfaces.structure import Initializer, RuleBase, Scaling
+from fisplug.presets import Preset
+from fisplug.recipe import depends_on_shape
+from fisplug.registry import registry, unknown_name
+
+PARAMETERS_DOC = """
+    Parameters
+    ----------
+    preset : str or Preset, default="auto"
+        The parts and the training protocol. `fisplug list` shows the choices.
+    membership, tnorm, defuzzifier, consequent, rule_base, init, loss, optimizer, scaling : \
+str or component, default=None
+        A registered name or an instance. Here and down to `train_antecedents`, None means as
+        the preset says. `set_params(membership__k=10)` changes one field of a part.
+    n_sets : int, default=None
+        Fuzzy sets per feature.
+    learning_rate : float, default=None
+        Used as given, whereas a preset's own rate is lowered if descent could diverge at it.
+    epochs : int, default=None
+        Passes over the training rows.
+    batch_size : int or "full", default=None
+        Rows per step. Mini-batches are shuffled every epoch.
+    train_antecedents : bool, default=None
+        If False, only the consequents train.
+    backend : str or Backend, default=None
+        "numpy" or "torch"; None follows X. Results come back in X's array type either way.
+    device : str, default=None
+        "cpu", "cuda" or "cuda:N"; None follows X.
+    dtype : {"float32", "float64"}, default=None
+        None is float32 for float32 input, and float64 for any other.
+    random_state : int, RandomState or None, default=None
+        Seeds k-means and mini-batches.
+    verbose : bool, default=False
+        Whether to show a progress bar.
+    n_jobs : int, default=None
+        Threads within one call; results do not depend on it. None uses as many as the array
+        library would, which inside a joblib worker is that worker's share.
+"""
+
+
+class TSKParameters(BaseEstimator):  # type: ignore[misc]
+    def __init__(
+        self,
+        preset: str | Preset = "auto",
+        *,
+        membership: str | Membership | None = None,
+        tnorm: str | TNorm | None = None,
+        defuzzifier: str | Defuzzifier | None = None,
+        consequent: str | Consequent | None = None,
+        rule_base: str | RuleBase | None = None,
+        n_sets: int | None = None,
+        init: str | Initializer | None = None,
+        loss: str | Loss | None = None,
+        optimizer: str | Optimizer | None = None,
+        learning_rate: float | None = None,
+        epochs: int | None = None,
+        batch_size: int | Literal["full"] | None = None,
+        scaling: str | Scaling | None = None,
+        train_antecedents: bool | None = None,
+        backend: str | Backend | None = None,
+        device: Any = None,
+        dtype: Any = None,
+        random_state: int | np.random.RandomState | None = None,
+        verbose: bool | int = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.preset = preset
+        self.membership = membership
+        self.tnorm = tnorm
+        self.defuzzifier = defuzzifier
+        self.consequent = consequent
+        self.rule_base = rule_base
+        self.n_sets = n_sets
+        self.init = init
+        self.loss = loss
+        self.optimizer = optimizer
+        self.learning_rate = learning_rate
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.scaling = scaling
+        self.train_antecedents = train_antecedents
+        self.backend = backend
+        self.device = device
+        self.dtype = dtype
+        self.random_state = random_state
+        self.verbose = verbose
+        self.n_jobs = n_jobs
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The parameters; if `deep`, also the fields of each part in effect."""
+        params: dict[str, Any] = super().get_params(deep=False)
+        for kind in KINDS if deep else ():
+            # A name that is wrong is for `fit` to report.
+            with suppress(ValueError):
+                fields = self._part(kind).hyperparameters()
+                params |= {f"{kind}__{name}": value for name, value in fields.items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. `membership__k=10` sets `membership` to a changed copy of the part."""
+        known = super().get_params(deep=False)
+        trial = copy(self)
+        for key in sorted(params, key=lambda key: "__" in key):
+            name, _, path = key.partition("__")
+            if name not in (KINDS if path else known):
+                raise ValueError(f"Invalid parameter. {unknown_name('parameter', key, known)}")
+            if not path:
+                setattr(trial, name, params[key])
+            elif (part := _with_field(trial._part(name), path, params[key])) != trial._part(name):
+                setattr(trial, name, part)
+        vars(self).update(vars(trial))
+        return self
+
+    def _part(self, kind: str) -> Component:
+        given = getattr(self, kind)
+        if given is None:
+            given = getattr(registry().find("preset", self.preset), kind, None)
+        if given is None or depends_on_shape(given):
+            raise ValueError(f"The {kind} follows the data. Set {kind} before any of its fields.")
+        part: Component = registry().find(kind, given)
+        return part
+
+    def _dtype_name(self) -> str | None:
+        if self.dtype is None:
+            return None
+        try:
+            name = np.dtype(self.dtype).name
+        except TypeError:
+            name = str(self.dtype).rpartition(".")[2]  # as in "torch.float32"
+        if name in ("float32", "float64"):
+            return name
+        raise ValueError(f"dtype must be 'float32', 'float64' or None; got {self.dtype!r}.")
+
+    def _n_threads(self) -> int | None:
+        if self.n_jobs is None:
+            return None
+        n_jobs: int = Range(whole=True).check("n_jobs", self.n_jobs)
+        if n_jobs == 0:
+            raise ValueError("n_jobs must be a count of threads, -1 for all cores, or None; got 0.")
+        return n_jobs if n_jobs > 0 else max(1, int(cpu_count()) + 1 + n_jobs)
+
+
+def _with_field(part: Component, path: str, value: object) -> Component:
+    fields = part.hyperparameters()
+    name, _, rest = path.partition("__")
+    if name not in fields or (rest and not isinstance(fields[name], Component)):
+        known = (f"{part.kind}__{field}" for field in fields)
+        problem = unknown_name("parameter", f"{part.kind}__{path}", known)
+        raise ValueError(f"Invalid parameter for {part}. {problem}")
+    return replace(part, **{name: _with_field(fields[name], rest, value) if rest else value})

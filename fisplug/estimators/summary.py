@@ -1,0 +1,44 @@
+"""A fitted model described in a few lines."""
+
+from fisplug.interfaces.backend import Backend
+from fisplug.model import Model
+from fisplug.recipe import Recipe
+from fisplug.training.loop import History
+
+
+class Summary(str):
+    """Text that a prompt or a notebook shows without quotes."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def summarize(
+    title: str, model: Model, recipe: Recipe, history: History, backend: Backend, n_rows: int
+) -> Summary:
+    network = model.network
+    counts = {kind: sum(a.size for a in params.values()) for kind, params in model.values.items()}
+    consequent = counts.pop("consequent")
+    antecedent = sum(counts.values())
+    constant = len(model.support) - network.n_features
+    batches = f"batches of {recipe.batch_size}" if recipe.batch_size else "full batch"
+    first_loss = history.losses[0] if history.losses else history.final_loss
+    lines = {
+        "Data": f"{n_rows:,} rows, {network.n_features:,} features"
+        + (f" (and {constant:,} constant, left out)" if constant else "")
+        + f", {network.n_outputs:,} output{'s' * (network.n_outputs > 1)}",
+        "Scaling": recipe.scaling,
+        "Membership": f"{network.membership}, {network.n_sets} sets per feature from {recipe.init}",
+        "Rule base": f"{recipe.rule_base}, {network.n_rules:,} rules",
+        "T-norm": network.tnorm,
+        "Defuzzifier": network.defuzzifier,
+        "Consequent": network.consequent,
+        "Parameters": f"{antecedent + consequent:,}: {antecedent:,} antecedent"
+        + ("" if recipe.train_antecedents else " (frozen)")
+        + f", {consequent:,} consequent",
+        "Optimiser": f"{recipe.optimizer}, rate {history.rate:.3g}",
+        "Training": f"{len(history.losses):,} epochs, {batches}, {model.dtype} on "
+        f"{backend.xp.__name__.rpartition('.')[2]} ({backend.device or 'cpu'})",
+        "Loss": f"{recipe.loss}, from {first_loss:.4g} to {history.final_loss:.4g}",
+    }
+    return Summary("\n".join([title, *(f"  {label:<12} {text}" for label, text in lines.items())]))

@@ -1,0 +1,108 @@
+"""Checks on the user's data. Tensors are checked where they are; scikit-learn does the rest."""
+
+import math
+from collections.abc import Sequence
+from datetime import date, time, timedelta
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import validate_data
+
+from fisplug.arrays import Array
+from fisplug.backends.selection import HOST
+from fisplug.interfaces.backend import Backend
+
+FLOATS = (np.float64, np.float32)
+
+
+def read_table(estimator: BaseEstimator, X: Any, home: Backend, *, reset: bool) -> Array:
+    """X as a float32 or float64 array of its own library, with its width and names checked."""
+    if home is not HOST:
+        X = _read_tensor(home, X)
+    elif not (type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in FLOATS):
+        return _read_array_like(estimator, X, reset)
+    # For a plain array, scikit-learn's look at the names costs more than predicting a row.
+    if reset or hasattr(estimator, "feature_names_in_") or X.shape[1] != estimator.n_features_in_:
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+    return X
+
+
+def _read_tensor(home: Backend, X: Array) -> Array:
+    xp, X = home.xp, home.adopt(X)
+    if X.ndim != 2:
+        raise ValueError(
+            f"Expected a 2D array of rows by features, got shape {tuple(X.shape)}. Reshape your "
+            "data to (-1, 1) for one feature, or to (1, -1) for one row."
+        )
+    if 0 in X.shape:
+        missing = "sample" if X.shape[0] == 0 else "feature"
+        raise ValueError(f"X has 0 {missing}(s) (shape={tuple(X.shape)}), and needs at least 1.")
+    if xp.isdtype(X.dtype, "complex floating"):
+        raise ValueError("Complex data not supported.")
+    return X if X.dtype == xp.float32 else xp.astype(X, xp.float64, copy=False)
+
+
+def _read_array_like(estimator: BaseEstimator, X: Any, reset: bool) -> Array:
+    if sparse.issparse(X):
+        raise TypeError(
+            "Sparse input is not supported. Pass X.toarray(), set sparse_output=False on the "
+            "OneHotEncoder that made it, or reduce it with sklearn.decomposition.TruncatedSVD."
+        )
+    if np.ma.isMaskedArray(X):
+        # scikit-learn would drop the mask and read whatever lies under it.
+        X = X.astype(np.result_type(X.dtype, np.float32)).filled(np.nan)
+    try:
+        return validate_data(estimator, X, reset=reset, dtype=FLOATS, ensure_all_finite=False)
+    except (TypeError, ValueError) as error:
+        if found := _first_non_number(X):
+            column, value = found
+            raise ValueError(
+                f"Column {_label(column, getattr(X, 'columns', None))} of X is not numeric: it "
+                f"holds {value!r}. Encode it with sklearn.preprocessing.OneHotEncoder or "
+                "OrdinalEncoder in a ColumnTransformer, or drop it."
+            ) from error
+        raise
+
+
+def _first_non_number(X: Any) -> tuple[int, object] | None:
+    cells = np.asarray(X, dtype=object)
+    for column, values in enumerate(cells.T if cells.ndim == 2 else ()):
+        for value in values:
+            try:
+                if isinstance(value, str | bytes | date | time | timedelta):
+                    float(value)
+            except (TypeError, ValueError):
+                return column, value
+    return None
+
+
+def check_values(backend: Backend, X: Array, dtype: str, names: Sequence[str] | None) -> None:
+    """Refuse NaN, infinity, and values that the dtype cannot hold."""
+    xp, limit = backend.xp, float(np.finfo(dtype).max)
+    if -limit <= float(xp.min(X)) and float(xp.max(X)) <= limit:
+        return
+    sizes = backend.to_numpy(xp.max(xp.abs(X), axis=0)).astype(np.float64)
+    faulty = np.flatnonzero(~(sizes <= limit))
+    where, size = f"in column {_label(int(faulty[0]), names)}", float(sizes[faulty[0]])
+    others = f" ({len(faulty)} columns are affected)" if len(faulty) > 1 else ""
+    if math.isnan(size):
+        raise ValueError(
+            f"Input X contains NaN {where}{others}. Fill missing values with "
+            "sklearn.impute.SimpleImputer in a Pipeline, or drop those rows."
+        )
+    if math.isinf(size):
+        raise ValueError(
+            f"Input X contains infinity {where}{others}. Drop those rows, or replace the values "
+            "by NaN and fill them with sklearn.impute.SimpleImputer in a Pipeline."
+        )
+    raise ValueError(
+        f"Input X contains a value of size {size:.3g} {where}{others}, too large for {dtype}. "
+        "Use dtype='float64'."
+    )
+
+
+def _label(column: int, names: Sequence[object] | None) -> str:
+    name = column if names is None else names[column]
+    return repr(str(name)) if isinstance(name, str) else str(name)

@@ -1,0 +1,162 @@
+"""The differentiable stages of a TSK model.
+
+    x -> Membership -> rule base -> TNorm -> Defuzzifier -> w
+    z -> Consequent -> g                                    y_c = sum_r w_r g_rc
+
+Shapes use N rows, D features, S sets per feature, R rules and C outputs.
+"""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from fisplug.arrays import Array, Forward, HostArray, Namespace, Params, safe_log
+from fisplug.interfaces.component import Component
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a stage may build its starting values from."""
+
+    center: HostArray
+    """(S, D), in scaled units."""
+    width: HostArray
+    """(S, D), in scaled units."""
+    n_rules: int
+    n_outputs: int
+
+    @property
+    def n_features(self) -> int:
+        return int(self.center.shape[1])
+
+
+@dataclass(frozen=True)
+class Stage(Component):
+    """A step of the model. Its plain formula is the one method that an author must write."""
+
+    formula: ClassVar[str]
+    """The name of that method."""
+    shortcuts: ClassVar[tuple[str, ...]] = ("forward",)
+    """The optional members, each of which restates something about the formula."""
+    reads_data: ClassVar[bool] = False
+    """Whether the input is the user's data, which needs no gradient."""
+
+    def __init_subclass__(cls) -> None:
+        # A parent's shortcuts describe the parent's formula: a new formula must not inherit them.
+        interface = next((base for base in cls.__mro__[1:] if "formula" in vars(base)), None)
+        if interface is not None and cls.formula in vars(cls):
+            for name in set(cls.shortcuts) - set(vars(cls)):
+                setattr(cls, name, getattr(interface, name))
+
+    def initial_params(self, layout: Layout) -> dict[str, HostArray]:
+        """The values to train, as NumPy arrays."""
+        return {}
+
+    @abstractmethod
+    def forward(self, xp: Namespace, params: Params, inputs: Array, /) -> Forward:
+        """What the model runs: the formula with logarithms between stages, and its pullback.
+
+        Each interface supplies this from the plain formula. Override it for a log form that is
+        more stable, or to add a hand-written pullback. Neither may change its arguments.
+        """
+
+
+@dataclass(frozen=True)
+class Membership(Stage):
+    """How far a value belongs to each fuzzy set. `forward` maps x to ln mu."""
+
+    kind = "membership"
+    formula = "degree"
+    shortcuts = ("forward", "lower_bound", "log_product")
+    reads_data = True
+
+    @abstractmethod
+    def degree(self, xp: Namespace, params: Params, x: Array) -> Array:
+        """mu in [0, 1], (N, S, D), from x of shape (N, 1, D) and params of shape (S, D)."""
+
+    @property
+    def lower_bound(self) -> float:
+        """A value that mu never falls below, whatever the params."""
+        return 0.0
+
+    def initial_params(self, layout: Layout) -> dict[str, HostArray]:
+        return {"center": layout.center, "width": layout.width}
+
+    def forward(self, xp: Namespace, params: Params, x: Array, /) -> Forward:
+        return safe_log(xp, self.degree(xp, params, x)), None
+
+    def log_product(self, xp: Namespace, params: Params, x: Array) -> Forward | None:
+        """sum_d ln mu, (N, S), from x of shape (N, D), if that needs no (N, S, D) array."""
+        return None
+
+
+@dataclass(frozen=True)
+class TNorm(Stage):
+    """The AND of a rule's memberships. `forward` maps ln mu to ln f.
+
+    Trained values, if there are any, reach `combine` as keyword arguments.
+    """
+
+    kind = "tnorm"
+    formula = "combine"
+    shortcuts = ("forward", "product_power")
+
+    @abstractmethod
+    def combine(self, xp: Namespace, degrees: Array) -> Array:
+        """The firing strengths f, reducing the last axis: (N, R, D) to (N, R)."""
+
+    def adapt(self, membership: Membership, n_features: int) -> "TNorm":
+        """The t-norm to use for these inputs. Raise ValueError to refuse them."""
+        return self
+
+    def product_power(self, n_features: int) -> float | None:
+        """p, if f = (prod_d mu_d)^p. The model can then use `Membership.log_product`."""
+        return None
+
+    def forward(self, xp: Namespace, params: Params, log_degrees: Array, /) -> Forward:
+        return safe_log(xp, self.combine(xp, xp.exp(log_degrees), **params)), None
+
+
+@dataclass(frozen=True)
+class Defuzzifier(Stage):
+    """Each rule's weight in the output. `forward` maps ln f to w.
+
+    Trained values, if there are any, reach `weigh` as keyword arguments.
+    """
+
+    kind = "defuzzifier"
+    formula = "weigh"
+
+    @abstractmethod
+    def weigh(self, xp: Namespace, strengths: Array) -> Array:
+        """The weights w, (N, R), from the firing strengths f, (N, R)."""
+
+    def forward(self, xp: Namespace, params: Params, log_strengths: Array, /) -> Forward:
+        return self.weigh(xp, xp.exp(log_strengths), **params), None
+
+
+@dataclass(frozen=True)
+class Consequent(Stage):
+    """What each rule predicts. `forward` maps z to g."""
+
+    kind = "consequent"
+    formula = "outputs"
+    shortcuts = ("forward", "kernel")
+    reads_data = True
+
+    standardize: bool = field(default=False, kw_only=True)
+    """Whether z is X standardised on the training rows, and not the antecedents' scaled x."""
+
+    @abstractmethod
+    def outputs(self, xp: Namespace, params: Params, z: Array) -> Array:
+        """g, (N, R, C), from z of shape (N, D)."""
+
+    def kernel(self, xp: Namespace, z: Array) -> Array | None:
+        """phi(z) phi(z)', (..., N, N) from (..., N, D), if each g_rc is theta_rc . phi(z).
+
+        It bounds the stable learning rate, and lets wide data train in N x N form.
+        """
+        return None
+
+    def forward(self, xp: Namespace, params: Params, z: Array, /) -> Forward:
+        return self.outputs(xp, params, z), None

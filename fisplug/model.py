@@ -1,0 +1,80 @@
+"""A whole model: scaling, structure and trained values, all held as NumPy arrays."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from fisplug.arrays import Array, HostArray
+from fisplug.network import Circuit, Network, Values
+from fisplug.scaler import Scaler
+from fisplug.tiles import Tiler, long_axis_last
+
+
+@dataclass(frozen=True)
+class Model:
+    support: HostArray
+    """Which of the user's columns it reads."""
+    x_scaler: Scaler
+    z_scaler: Scaler | None
+    """For the consequents; None where they read x."""
+    network: Network
+    values: Values
+    dtype: str
+
+
+class Runner:
+    """A model set up to compute on one backend, in one dtype."""
+
+    def __init__(self, model: Model, tiler: Tiler, dtype: str) -> None:
+        backend = tiler.backend
+        self.tiler, self.xp = tiler, backend.xp
+        self.dtype, self.itemsize = getattr(self.xp, dtype), np.dtype(dtype).itemsize
+        self.circuit = Circuit(model.network, backend)
+        self.values = map_values(
+            lambda array: backend.from_numpy(array.astype(dtype, copy=False)), model.values
+        )
+        self._x_scaler = model.x_scaler.on(backend)
+        self._z_scaler = model.z_scaler and model.z_scaler.on(backend)
+        whole = model.network.n_features == len(model.support)
+        self._columns = None if whole else backend.from_numpy(np.flatnonzero(model.support))
+
+    def cut(self, n_rows: int, *, antecedents: bool = True) -> list[slice]:
+        row_size = self.circuit.row_size(antecedents=antecedents)
+        return self.tiler.cut(n_rows, row_size * self.itemsize)
+
+    def x(self, rows: Array) -> Array:
+        """What the antecedents read."""
+        return self._scale(self._x_scaler, rows)
+
+    def z(self, rows: Array, x: Array | None = None) -> Array:
+        """What the consequents read."""
+        if self._z_scaler is not None:
+            return self._scale(self._z_scaler, rows)
+        return self.x(rows) if x is None else x
+
+    def weights(self, X: Array) -> Array:
+        def of_tile(rows: slice) -> Array:
+            return self.circuit.weights(self.values, self.x(X[rows, :]))[0]
+
+        return self.tiler.concat(of_tile, self.cut(X.shape[0]))
+
+    def outputs(self, X: Array) -> Array:
+        def of_tile(rows: slice) -> Array:
+            x = self.x(X[rows, :])
+            weights = self.circuit.weights(self.values, x)[0]
+            return self.circuit.outputs(self.values, self.z(X[rows, :], x), weights)[0]
+
+        return self.tiler.concat(of_tile, self.cut(X.shape[0]))
+
+    def _scale(self, scaler: Scaler, rows: Array) -> Array:
+        if self._columns is not None:
+            rows = self.xp.take(rows, self._columns, axis=1)
+        return scaler.apply(self.xp, long_axis_last(self.xp, rows), self.dtype)
+
+
+def map_values(function: Callable[[Array], Array], values: Values) -> Values:
+    return {
+        kind: {name: function(array) for name, array in params.items()}
+        for kind, params in values.items()
+    }

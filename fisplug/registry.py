@@ -1,0 +1,130 @@
+"""Names for presets and components, gathered from plugins at the first look-up."""
+
+import difflib
+import threading
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
+
+import pluggy
+
+from fisplug import hooks
+from fisplug.experiments import Experiment
+from fisplug.interfaces import KINDS
+from fisplug.interfaces.component import Component
+from fisplug.presets import Preset
+
+STANDARD = EntryPoint("standard", "fisplug.standard", hooks.PROJECT)
+
+
+class PluginWarning(UserWarning):
+    """A plugin was left out because it is faulty."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    value: Component | Preset
+    package: str
+
+
+@dataclass
+class Registry:
+    entries: dict[str, dict[str, Entry]] = field(
+        default_factory=lambda: {kind: {} for kind in ("preset", *KINDS)}
+    )
+    experiments: list[Experiment] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+
+    def add(self, name: str, value: Component | Preset, package: str) -> None:
+        if not isinstance(name, str) or not isinstance(value, Component | Preset):
+            raise TypeError(
+                f"register takes a name and an instance of a component or a Preset; "
+                f"got {name!r} and {value!r}."
+            )
+        kind = "preset" if isinstance(value, Preset) else value.kind
+        if taken := self.entries[kind].get(name):
+            raise ValueError(f"The {kind} name {name!r} is already taken by {taken.package}.")
+        self.entries[kind][name] = Entry(value, package)
+
+    def find(self, kind: str, given: object) -> Any:
+        """The preset or component that a parameter's value stands for."""
+        interface = Preset if kind == "preset" else KINDS[kind]
+        if isinstance(given, interface):
+            return given
+        known = self.entries[kind]
+        if not isinstance(given, str):
+            raise ValueError(
+                f"{kind} must be an instance of fisplug.{interface.__name__} or one of "
+                f"{', '.join(known)}; got {given!r}."
+            )
+        if given not in known:
+            raise ValueError(" ".join([unknown_name(kind, given, known), *self.faults]))
+        return known[given].value
+
+    def with_plugin(self, plugin: object, package: str) -> "Registry":
+        """A copy that holds all of the plugin's parts; if this raises, none was added."""
+        # A manager of its own, so that whatever goes wrong is this plugin's doing.
+        manager = pluggy.PluginManager(hooks.PROJECT)
+        manager.add_hookspecs(hooks)
+        manager.register(plugin)
+        manager.check_pending()
+        if not manager.get_hookcallers(plugin):
+            raise ValueError("It has no function marked with @fisplug.hookimpl.")
+        entries = {kind: dict(named) for kind, named in self.entries.items()}
+        grown = Registry(entries, list(self.experiments), self.faults)
+
+        def add(name: str, value: Component | Preset) -> None:
+            grown.add(name, value, package)
+
+        manager.hook.register_components(register=add)
+        manager.hook.register_presets(register=add)
+        manager.hook.register_experiments(register=grown.experiments.append)
+        return grown
+
+
+def unknown_name(what: str, name: str, known: Iterable[str]) -> str:
+    """The message for a misspelt name, with the nearest ones."""
+    known = sorted(known)
+    nearest = difflib.get_close_matches(name.lower(), known)
+    hint = f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
+    return f"Unknown {what} {name!r}.{hint} The choices are: {', '.join(known) or 'none'}."
+
+
+def load(points: Iterable[EntryPoint]) -> Registry:
+    """A registry of these plugins, less the faulty ones."""
+    loaded = Registry()
+    # Our own distribution goes first, so that a stranger cannot take over one of its names.
+    for point in sorted(points, key=lambda point: (_stranger(point) or "", point.value)):
+        package = _stranger(point) or point.module.partition(".")[0]
+        try:
+            loaded = loaded.with_plugin(point.load(), package)
+        except Exception as error:
+            loaded.faults.append(
+                f"The plugin {point.value} of the package {package} was left out: "
+                f"{type(error).__name__}: {error}"
+            )
+    for fault in loaded.faults:
+        warnings.warn(fault, PluginWarning, stacklevel=2)
+    return loaded
+
+
+def _stranger(point: EntryPoint) -> str | None:
+    name = point.dist.name if point.dist else None
+    return None if name == hooks.PROJECT else name
+
+
+_loading = threading.RLock()
+
+
+@cache
+def _installed() -> Registry:
+    return load([STANDARD, *entry_points(group=hooks.PROJECT)])
+
+
+def registry() -> Registry:
+    """The registry of everything installed."""
+    with _loading:
+        return _installed()

@@ -1,0 +1,1 @@
+"""Rerunning published experiments: find the data, run the protocols, print the report."""

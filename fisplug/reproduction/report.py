@@ -1,0 +1,80 @@
+"""Results as a table for people, or as JSON."""
+
+import json
+import platform
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
+
+import numpy as np
+from cpuinfo import get_cpu_info
+from joblib import cpu_count
+from tabulate import tabulate
+
+from fisplug.reproduction.runs import Result
+
+LEGEND = """\
+Mean test accuracy in percent, in float64. "sd runs" is the standard deviation over all splits,
+"sd reps" over the means of the repetitions. "ridge" is a linear baseline on the same splits."""
+
+
+def as_json(results: Sequence[Result]) -> str:
+    rows = [
+        {
+            "preset": result.experiment.preset,
+            "dataset": result.dataset.name,
+            "params": dict(result.experiment.params),
+            "published": result.published,
+            "measured": result.measured,
+        }
+        for result in results
+    ]
+    return json.dumps(rows, indent=2, default=repr)
+
+
+def as_text(results: Sequence[Result], backend: str) -> str:
+    headers = ["preset", "params", "data", "article", "fisplug", "sd runs", "sd reps", "ridge"]
+    table = tabulate(map(_row, results), headers, floatfmt=".2f", missingval="-")
+    methods = dict.fromkeys(
+        f"{e.preset}: {e.protocol}. Figures: {e.source}." for e in (r.experiment for r in results)
+    )
+    origins = dict.fromkeys(
+        f"{d.name} {d.X.shape[0]} x {d.X.shape[1]} ({d.origin})"
+        for d in (r.dataset for r in results)
+    )
+    return "\n\n".join(
+        [
+            table,
+            "\n".join([LEGEND, *methods, f"Data: {', '.join(origins)}."]),
+            f"Last model: {results[-1].summary}",
+            environment(["array-api-compat", backend]),
+        ]
+    )
+
+
+def environment(packages: Iterable[str]) -> str:
+    """The versions of the main libraries and of these packages, and the processor."""
+    versions = [f"Python {platform.python_version()}"]
+    for package in dict.fromkeys(["fisplug", "numpy", "scipy", "scikit-learn", *packages]):
+        # A backend need not be named after a package.
+        with suppress(PackageNotFoundError):
+            versions.append(f"{package} {version(package)}")
+    processor = get_cpu_info().get("brand_raw", platform.machine())
+    return f"Versions: {', '.join(versions)}\nProcessor: {processor}, {cpu_count()} cores"
+
+
+def _row(result: Result) -> list[object]:
+    return [
+        result.experiment.preset,
+        ", ".join(f"{name}={value}" for name, value in result.experiment.params.items()),
+        result.dataset.name,
+        result.published,
+        result.measured,
+        _deviation(list(np.concatenate(result.accuracies))),
+        _deviation([repetition.mean() for repetition in result.accuracies]),
+        result.baseline,
+    ]
+
+
+def _deviation(values: Sequence[float]) -> float | None:
+    return float(np.std(values, ddof=1)) if len(values) > 1 else None

@@ -1,0 +1,90 @@
+"""The Gaussian, and the pieces from which plugins build their own bell shapes."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import final
+
+from fisplug.arrays import Array, Forward, Namespace, Params, Pullback
+from fisplug.interfaces.stages import Membership
+
+
+def _precision(xp: Namespace, width: Array) -> Array:
+    """1 / width^2. Widths train directly, so one may pass through zero."""
+    return 1 / (width * width + float(xp.finfo(width.dtype).eps) ** 2)
+
+
+def log_bell(xp: Namespace, params: Params, x: Array) -> tuple[Array, Pullback]:
+    """-u = -(x - center)^2 / (2 width^2), with its pullback."""
+    precision = _precision(xp, params["width"])
+    distance = x - params["center"]
+    exponent = distance * (-0.5 * precision)
+    exponent *= distance
+
+    def pullback(gradient: Array) -> tuple[Params, None]:
+        pull = gradient * distance
+        stretch = xp.vecdot(pull, distance, axis=-3) * precision
+        return {
+            "center": xp.sum(pull, axis=0) * precision,
+            "width": stretch * (params["width"] * precision),
+        }, None
+
+    return exponent, pullback
+
+
+@final
+@dataclass(frozen=True)
+class Gaussian(Membership):
+    """mu = exp(-u), with u = (x - center)^2 / (2 width^2)."""
+
+    def degree(self, xp: Namespace, params: Params, x: Array) -> Array:
+        return xp.exp(-0.5 * ((x - params["center"]) / params["width"]) ** 2)
+
+    def forward(self, xp: Namespace, params: Params, x: Array, /) -> Forward:
+        return log_bell(xp, params, x)
+
+    def log_product(self, xp: Namespace, params: Params, x: Array) -> Forward:
+        # Multiplying out (x - c)^2 turns the sum over features into matrix products. The terms
+        # then cancel, so they are taken in float64 and about the centres' mean.
+        center, width = (xp.astype(params[name], xp.float64) for name in ("center", "width"))
+        origin = xp.mean(center, axis=0)
+        center, shifted = center - origin, x - origin
+        squared = shifted * shifted
+        precision = _precision(xp, width)
+        slope = precision * center
+        constant = xp.sum(slope * center, axis=1, keepdims=True)
+        total = slope @ shifted.mT - 0.5 * (precision @ squared.mT + constant)
+
+        def pullback(gradient: Array) -> tuple[Params, None]:
+            gradient = xp.astype(gradient, xp.float64).mT
+            first_moment = gradient @ shifted
+            pull = first_moment - center * xp.sum(gradient, axis=1, keepdims=True)
+            stretch = (gradient @ squared - center * (first_moment + pull)) * precision
+            return {
+                "center": xp.astype(pull * precision, x.dtype),
+                "width": xp.astype(stretch * (width * precision), x.dtype),
+            }, None
+
+        return xp.astype(total, x.dtype).mT, pullback
+
+
+@dataclass(frozen=True)
+class CompositeMembership(Membership):
+    """The family mu = exp(depth (exp(-u) - 1)): a bell that levels out at exp(-depth)."""
+
+    @property
+    @abstractmethod
+    def depth(self) -> float: ...
+
+    @property
+    def lower_bound(self) -> float:
+        return math.exp(-self.depth)
+
+    def degree(self, xp: Namespace, params: Params, x: Array) -> Array:
+        return xp.exp(self.depth * (Gaussian().degree(xp, params, x) - 1))
+
+    def forward(self, xp: Namespace, params: Params, x: Array, /) -> Forward:
+        exponent, bell_pullback = log_bell(xp, params, x)
+        height = xp.exp(exponent)
+        height *= self.depth
+        return height - self.depth, lambda gradient: bell_pullback(gradient * height)

@@ -1,0 +1,86 @@
+"""Working on a table in tiles of rows, so that no (N, R, D) array ever exists whole."""
+
+import math
+import operator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import reduce
+from itertools import pairwise
+from typing import Self, TypeVar
+
+from fisplug.arrays import Array, Namespace
+from fisplug.interfaces.backend import Backend
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Tiler:
+    """Cuts rows into tiles and works through them, on threads where that helps.
+
+    Neither the cuts nor the order of results depends on the number of threads.
+    """
+
+    def __init__(self, backend: Backend, n_threads: int | None) -> None:
+        self.backend = backend
+        self._n_threads = (n_threads or backend.default_threads()) if backend.on_host else 1
+        self._pool: ThreadPoolExecutor | None = None
+        self._stack = ExitStack()
+
+    def __enter__(self) -> Self:
+        self._stack.enter_context(self.backend.computing())
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def cut(self, n_rows: int, row_bytes: int) -> list[slice]:
+        """Tiles of nearly equal size; an even number, if several, so that cores finish together."""
+        count = math.ceil(n_rows * row_bytes / self.backend.tile_bytes)
+        count = min(n_rows, count + count % 2 if count > 1 else 1)
+        return [slice(*ends) for ends in pairwise(n_rows * i // count for i in range(count + 1))]
+
+    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        if self._n_threads == 1 or len(items) == 1:
+            return map(function, items)
+        return self._map_on_threads(function, items)
+
+    def sum(self, function: Callable[[Item], Array], items: Sequence[Item]) -> Array:
+        return reduce(operator.add, self.map(function, items))
+
+    def concat(self, function: Callable[[Item], Array], items: Sequence[Item]) -> Array:
+        parts = list(self.map(function, items))
+        return parts[0] if len(parts) == 1 else self.backend.xp.concat(parts)
+
+    def _map_on_threads(
+        self, function: Callable[[Item], Result], items: Sequence[Item]
+    ) -> Iterator[Result]:
+        if self._pool is None:
+            self._pool = self._stack.enter_context(ThreadPoolExecutor(self._n_threads, "fisplug"))
+
+        def work(item: Item) -> Result:
+            with self.backend.computing():
+                return function(item)
+
+        # Only a few tiles run ahead, as each result may be as large as the model.
+        pending: deque[Future[Result]] = deque()
+        for item in items:
+            pending.append(self._pool.submit(work, item))
+            if len(pending) > 2 * self._n_threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def long_axis_last(xp: Namespace, tile: Array) -> Array:
+    """The same (n, D) values, laid out in memory along the longer axis.
+
+    Results inherit their inputs' layout, and array libraries are several times faster along
+    long runs of memory. The standard has no word for layout, but flattening makes such a copy.
+    """
+    tall = tile.shape[0] > tile.shape[1]
+    tile = tile.mT if tall else tile
+    tile = xp.reshape(xp.reshape(tile, (-1,)), tile.shape)
+    return tile.mT if tall else tile

@@ -1,0 +1,187 @@
+"""The loss as a function of one flat vector, which is all that an optimiser sees."""
+
+import math
+from abc import ABC, abstractmethod
+from functools import partial
+from typing import NamedTuple
+
+from fisplug.arrays import Array
+from fisplug.interfaces.backend import Backend
+from fisplug.interfaces.learning import Loss
+from fisplug.model import Runner
+from fisplug.network import Backward, Values
+from fisplug.tiles import long_axis_last
+
+
+class Objective(ABC):
+    start: Array
+    """The vector of the untrained model."""
+
+    @abstractmethod
+    def loss_and_gradient(self, vector: Array, batch: Array | None = None) -> tuple[Array, Array]:
+        """Means over the rows with these indices, or over all rows."""
+
+    @abstractmethod
+    def outputs(self, vector: Array) -> Array:
+        """y on the training rows."""
+
+    @abstractmethod
+    def values(self, vector: Array) -> Values: ...
+
+    @abstractmethod
+    def row_curvatures(self) -> Array | None:
+        """|phi(z)|^2 for each row, if the consequent is linear in its params."""
+
+
+def _loss_and_slope(
+    backend: Backend, loss: Loss, outputs: Array, targets: Array
+) -> tuple[Array, Array]:
+    """The summed loss and its gradient by the outputs."""
+    xp = backend.xp
+    slope = loss.gradient(xp, outputs, targets)
+    if slope is not None:
+        return xp.sum(loss.row_losses(xp, outputs, targets), axis=0), slope
+    losses, pullback = backend.derive(loss.row_losses, outputs, targets)
+    return xp.sum(losses, axis=0), pullback(xp.ones_like(losses))
+
+
+class Tile(NamedTuple):
+    x: Array | None
+    """None while the antecedents are frozen."""
+    weights: Array | None
+    """None while they train."""
+    z: Array
+    targets: Array
+
+
+class TiledObjective(Objective):
+    """The general form: the vector holds the params, and a gradient is a sum over tiles."""
+
+    def __init__(
+        self, runner: Runner, loss: Loss, X: Array, targets: Array, *, frozen: bool, batched: bool
+    ) -> None:
+        self._runner, self._loss, self._X, self._targets = runner, loss, X, targets
+        self._weights = runner.weights(X) if frozen else None
+        self._slots: list[tuple[str, str, slice, tuple[int, ...]]] = []
+        end = 0
+        for kind in ["consequent"] if frozen else runner.values:
+            for name, array in runner.values[kind].items():
+                start, end = end, end + math.prod(array.shape)
+                self._slots.append((kind, name, slice(start, end), array.shape))
+        self.start = runner.xp.concat(self._flatten(runner.values))
+
+        # Scaled tiles are kept as far as the budget goes; mini-batches are new rows every time.
+        network = runner.circuit.network
+        copies = 2 if network.consequent.standardize and not frozen else 1
+        row_bytes = copies * network.n_features * runner.itemsize
+        room = 0 if batched else runner.tiler.backend.cache_bytes / row_bytes
+        self._tiles: list[Tile | slice] = list(
+            runner.tiler.map(
+                lambda rows: self._load(rows) if rows.stop <= room else rows, self._cut(X.shape[0])
+            )
+        )
+
+    def loss_and_gradient(self, vector: Array, batch: Array | None = None) -> tuple[Array, Array]:
+        runner, xp, values = self._runner, self._runner.xp, self.values(vector)
+        n_rows = (self._X if batch is None else batch).shape[0]
+        tiles = self._tiles if batch is None else [batch[rows] for rows in self._cut(n_rows)]
+
+        def of_tile(rows: Tile | slice | Array) -> Array:
+            tile = self._load(rows)
+            outputs, backward = self._forward(values, tile)
+            loss, slope = _loss_and_slope(runner.tiler.backend, self._loss, outputs, tile.targets)
+            return xp.concat([*self._flatten(backward(slope)), loss[None]])
+
+        total = runner.tiler.sum(of_tile, tiles)
+        total /= n_rows
+        return xp.asarray(total[-1], copy=True), total[:-1]
+
+    def outputs(self, vector: Array) -> Array:
+        values = self.values(vector)
+        return self._runner.tiler.concat(
+            lambda rows: self._forward(values, self._load(rows))[0], self._tiles
+        )
+
+    def values(self, vector: Array) -> Values:
+        values = {kind: dict(params) for kind, params in self._runner.values.items()}
+        for kind, name, where, shape in self._slots:
+            values[kind][name] = self._runner.xp.reshape(vector[where], shape)
+        return values
+
+    def row_curvatures(self) -> Array | None:
+        runner = self._runner
+        kernel = partial(runner.circuit.network.consequent.kernel, runner.xp)
+        if kernel(runner.z(self._X[:1, :])) is None:
+            return None
+        return runner.tiler.concat(
+            lambda rows: kernel(self._load(rows).z[:, None, :])[:, 0, 0], self._tiles
+        )
+
+    def _cut(self, n_rows: int) -> list[slice]:
+        return self._runner.cut(n_rows, antecedents=self._weights is None)
+
+    def _flatten(self, values: Values) -> list[Array]:
+        return [
+            self._runner.xp.reshape(values[kind][name], (-1,)) for kind, name, *_ in self._slots
+        ]
+
+    def _load(self, rows: Tile | slice | Array) -> Tile:
+        if isinstance(rows, Tile):
+            return rows
+        runner, xp = self._runner, self._runner.xp
+
+        def pick(table: Array) -> Array:
+            return table[rows, :] if isinstance(rows, slice) else xp.take(table, rows, axis=0)
+
+        raw, targets = pick(self._X), long_axis_last(xp, pick(self._targets))
+        if self._weights is not None:
+            return Tile(None, long_axis_last(xp, pick(self._weights)), runner.z(raw), targets)
+        x = runner.x(raw)
+        return Tile(x, None, runner.z(raw, x), targets)
+
+    def _forward(self, values: Values, tile: Tile) -> tuple[Array, Backward]:
+        circuit = self._runner.circuit
+        if tile.x is None:
+            return circuit.outputs(values, tile.z, tile.weights)
+        return circuit.outputs(values, tile.z, *circuit.weights(values, tile.x))
+
+
+class GramObjective(Objective):
+    """The same descent in N x N form, for frozen antecedents and a linear optimiser.
+
+    Every gradient is then Phi' s, where row n of Phi holds w_nr phi(z_n) for all rules and s is
+    the loss's slope by the outputs. So the params stay at start + Phi' a for some a of shape
+    (N, C), and the optimiser can move a by s instead. Outputs need only Phi Phi'.
+    """
+
+    def __init__(self, runner: Runner, loss: Loss, X: Array, targets: Array) -> None:
+        xp = runner.xp
+        self._runner, self._loss, self._targets = runner, loss, targets
+        weights = runner.weights(X)
+        z = runner.tiler.concat(lambda rows: runner.z(X[rows, :]), runner.cut(X.shape[0]))
+        self._first_outputs, self._backward = runner.circuit.outputs(runner.values, z, weights)
+        self._gram = runner.circuit.network.consequent.kernel(xp, z)
+        self._curvatures = xp.asarray(xp.linalg.diagonal(self._gram), copy=True)
+        self._gram *= weights @ weights.mT
+        self.start = xp.reshape(xp.zeros_like(targets), (-1,))
+
+    def loss_and_gradient(self, vector: Array, batch: Array | None = None) -> tuple[Array, Array]:
+        backend, n_rows = self._runner.tiler.backend, self._targets.shape[0]
+        loss, slope = _loss_and_slope(backend, self._loss, self.outputs(vector), self._targets)
+        return loss / n_rows, backend.xp.reshape(slope, (-1,)) / n_rows
+
+    def outputs(self, vector: Array) -> Array:
+        return self._gram @ self._as_rows(vector) + self._first_outputs
+
+    def values(self, vector: Array) -> Values:
+        first = self._runner.values
+        moves = self._backward(self._as_rows(vector))["consequent"]
+        return first | {
+            "consequent": {name: first["consequent"][name] + moves[name] for name in moves}
+        }
+
+    def row_curvatures(self) -> Array:
+        return self._curvatures
+
+    def _as_rows(self, vector: Array) -> Array:
+        return self._runner.xp.reshape(vector, self._targets.shape)

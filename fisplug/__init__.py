@@ -12,6 +12,7 @@ from fisplug.arrays import (
     at_least,
     safe_log,
     softmax,
+    unit_power,
 )
 from fisplug.experiments import CrossValidation, Experiment, Protocol
 from fisplug.hooks import hookimpl
@@ -45,7 +46,7 @@ __all__ = [
     "NoScaling", "Optimizer", "Params", "PluginWarning", "Preset", "Product", "Protocol",
     "Pullback", "RuleBase", "Sample", "Scaling", "Shape", "SquaredLoss", "StandardScaling",
     "SumNormalization", "TNorm", "TSKClassifier", "TSKRegressor", "at_least", "hookimpl",
-    "log_bell", "parameter", "safe_log", "softmax",
+    "log_bell", "parameter", "safe_log", "softmax", "unit_power",
 ]  # fmt: skip
 
 

@@ -35,6 +35,24 @@ def safe_log(xp: Namespace, values: Array) -> Array:
     return xp.log(at_least(xp, values, float(xp.finfo(values.dtype).smallest_normal)))
 
 
+def unit_power(xp: Namespace, base: Array, exponent: float) -> Array:
+    """base^exponent for a base in [0, 1], always finite, and faster than `**`.
+
+    Powers below eps^2 are raised to that: they add nothing to a sum whose largest term is 1,
+    and processors slow down many times over once they turn subnormal.
+    """
+    limits = xp.finfo(base.dtype)
+    eps, floor = float(limits.eps), float(limits.smallest_normal)
+    if exponent > 0:
+        floor = min(max(floor, eps ** (2 / exponent)), 1 - eps)
+    faster = getattr(xp, "tabulated_power", None)
+    if faster and (powers := faster(base, exponent, floor)) is not None:
+        return powers
+    logs = xp.log(xp.clip(base, floor, 1.0))
+    logs *= exponent
+    return xp.exp(logs)
+
+
 def softmax(xp: Namespace, logits: Array) -> Array:
     """Softmax over the last axis. A row that is -inf throughout gets equal shares."""
     logits = at_least(xp, logits, float(xp.finfo(logits.dtype).min))

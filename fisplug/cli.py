@@ -32,9 +32,7 @@ def _parser() -> argparse.ArgumentParser:
     rerun.set_defaults(command=_reproduce)
     add = rerun.add_argument
     add("presets", nargs="*", metavar="PRESET", help="default: those that their plugins flag")
-    add(
-        "--data", type=Path, metavar="DIR", help="a folder of NAME.npz or scikit-feature .mat files"
-    )
+    add("--data", type=Path, metavar="DIR", help="a folder of NAME.npz or NAME.mat files")
     add("--backend", default="numpy", metavar="NAME", help="default: numpy")
     add("--device", help="such as cuda, with --backend torch")
     add("--json", action="store_true", help="print JSON in place of the report")
@@ -51,7 +49,7 @@ def _list(arguments: argparse.Namespace) -> None:
 
 
 def _reproduce(arguments: argparse.Namespace) -> None:
-    # These load scikit-learn, which the other commands do without.
+    # These load joblib, which the other commands do without.
     from fisplug.reproduction import report, runs
 
     results, missing = runs.reproduce(

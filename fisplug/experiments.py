@@ -12,7 +12,7 @@ Split = tuple[HostArray, HostArray]
 
 
 class Protocol(ABC):
-    """A way to split a data set. Its `str` describes it in the report."""
+    """A way to split a data set. It must be hashable, and its `str` describes it in the report."""
 
     @abstractmethod
     def repetitions(self, X: HostArray, y: HostArray) -> list[list[Split]]:

@@ -28,7 +28,7 @@ class Runner:
 
     def __init__(self, model: Model, tiler: Tiler, dtype: str) -> None:
         backend = tiler.backend
-        self.tiler, self.xp = tiler, backend.xp
+        self.network, self.tiler, self.xp = model.network, tiler, backend.xp
         self.dtype, self.itemsize = getattr(self.xp, dtype), np.dtype(dtype).itemsize
         self.circuit = Circuit(model.network, backend)
         self.values = map_values(

@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import Self, TypeVar
 
 from fisplug.arrays import Array, Namespace
+from fisplug.backends.allocator import keep_freed_memory
 from fisplug.interfaces.backend import Backend
 
 Item = TypeVar("Item")
@@ -30,6 +31,7 @@ class Tiler:
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
+        keep_freed_memory()
         self._stack.enter_context(self.backend.computing())
         return self
 

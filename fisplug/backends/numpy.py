@@ -11,6 +11,7 @@ import numpy as np
 
 from fisplug.arrays import Array, HostArray, Namespace
 from fisplug.backends.namespaces import amended
+from fisplug.backends.powers import tabulated_power
 from fisplug.backends.threads import BLAS
 from fisplug.interfaces.backend import Backend
 
@@ -54,6 +55,8 @@ class NumpyBackend(Backend):
     def computing(self) -> Iterator[None]:
         # Overflow ends in a loss that is not finite, which training reports with its cause.
         with BLAS.hold(), np.errstate(all="ignore"):
+            # Broadcasts along runs shorter than the buffer are copied first. errstate restores it.
+            np.setbufsize(512)
             yield
 
 
@@ -73,7 +76,7 @@ def _namespace() -> ModuleType:
     def vecdot(a: Array, b: Array, /, *, axis: int = -1) -> Array:
         # BLAS is the fastest along contiguous memory, and ten times slower than einsum across it.
         if a.strides[axis] == b.strides[axis] == a.itemsize:
-            return np.vecdot(a, b, axis=axis)
+            return np.vecdot(a, b, axes=[(axis,), (axis,)])
         after = "abcdefgh"[: a.ndim - 1 - axis % a.ndim]
         return np.einsum(f"...i{after},...i{after}->...{after}", a, b)
 
@@ -84,6 +87,7 @@ def _namespace() -> ModuleType:
         min=reduction(np.minimum),
         clip=clip,
         vecdot=vecdot,
+        tabulated_power=tabulated_power,
         reshape=lambda x, shape, **options: x.reshape(shape, **options),
         permute_dims=lambda x, axes: x.transpose(axes),
     )

@@ -53,7 +53,7 @@ class TSKClassifier(ClassifierMixin, BaseTSK):  # type: ignore[misc]
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) == 1:
             raise ValueError(f"y has only one class, {self.classes_[0]}: at least 2 are needed.")
-        return (codes[:, None] == np.arange(len(self.classes_))).astype(dtype)
+        return np.asarray(codes[:, None] == np.arange(len(self.classes_)), dtype=dtype)
 
     def _calibrate(self, xp: Namespace, outputs: Array, targets: Array) -> None:
         self.temperature_ = temperature(xp, outputs, targets)

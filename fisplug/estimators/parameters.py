@@ -124,7 +124,7 @@ class TSKParameters(BaseEstimator):  # type: ignore[misc]
                 setattr(trial, name, params[key])
             elif (part := _with_field(trial._part(name), path, params[key])) != trial._part(name):
                 setattr(trial, name, part)
-        vars(self).update(vars(trial))
+        self.__dict__ = trial.__dict__
         return self
 
     def _part(self, kind: str) -> Component:
@@ -140,7 +140,7 @@ class TSKParameters(BaseEstimator):  # type: ignore[misc]
         if self.dtype is None:
             return None
         try:
-            name = np.dtype(self.dtype).name
+            name: str = np.dtype(self.dtype).name
         except TypeError:
             name = str(self.dtype).rpartition(".")[2]  # as in "torch.float32"
         if name in ("float32", "float64"):

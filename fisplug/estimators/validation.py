@@ -52,7 +52,7 @@ def _read_array_like(estimator: BaseEstimator, X: Any, reset: bool) -> Array:
         )
     if np.ma.isMaskedArray(X):
         # scikit-learn would drop the mask and read whatever lies under it.
-        X = X.astype(np.result_type(X.dtype, np.float32)).filled(np.nan)
+        X = np.ma.filled(X if X.dtype in FLOATS else X.astype(np.float64), np.nan)
     try:
         return validate_data(estimator, X, reset=reset, dtype=FLOATS, ensure_all_finite=False)
     except (TypeError, ValueError) as error:
@@ -70,11 +70,13 @@ def _first_non_number(X: Any) -> tuple[int, object] | None:
     cells = np.asarray(X, dtype=object)
     for column, values in enumerate(cells.T if cells.ndim == 2 else ()):
         for value in values:
-            try:
-                if isinstance(value, str | bytes | date | time | timedelta):
-                    float(value)
-            except (TypeError, ValueError):
+            if isinstance(value, date | time | timedelta):
                 return column, value
+            if isinstance(value, str | bytes):
+                try:
+                    float(value)
+                except ValueError:
+                    return column, value
     return None
 
 

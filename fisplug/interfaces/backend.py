@@ -62,7 +62,7 @@ class Backend(Component):
     @property
     def tile_bytes(self) -> int:
         """The size to aim for in a tile's largest temporary array."""
-        return 2**20
+        return 2**21
 
     @property
     def cache_bytes(self) -> float:

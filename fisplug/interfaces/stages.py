@@ -10,7 +10,7 @@ from abc import abstractmethod
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from fisplug.arrays import Array, Forward, HostArray, Namespace, Params, safe_log
+from fisplug.arrays import Array, Forward, HostArray, Namespace, Params, Pullback, safe_log
 from fisplug.interfaces.component import Component
 
 
@@ -85,9 +85,12 @@ class Membership(Stage):
     def forward(self, xp: Namespace, params: Params, x: Array, /) -> Forward:
         return safe_log(xp, self.degree(xp, params, x)), None
 
-    def log_product(self, xp: Namespace, params: Params, x: Array) -> Forward | None:
-        """sum_d ln mu, (N, S), from x of shape (N, D), if that needs no (N, S, D) array."""
-        return None
+    def log_product(self, xp: Namespace, params: Params, x: Array) -> tuple[Array, Pullback]:
+        """sum_d ln mu, (N, S), from x of shape (N, D), with its pullback.
+
+        Optional: write it where the sum needs no (N, S, D) array.
+        """
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)

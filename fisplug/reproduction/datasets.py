@@ -4,18 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
-from scipy.io import loadmat
-from sklearn import datasets
-from sklearn.utils import check_X_y
 
 from fisplug.arrays import HostArray
 
-BUNDLED = {
-    "iris": datasets.load_iris,
-    "wine": datasets.load_wine,
-    "wdbc": datasets.load_breast_cancer,
-}
+BUNDLED = {"iris": "load_iris", "wine": "load_wine", "wdbc": "load_breast_cancer"}
 # scikit-feature's names. Its own leukemia.mat is a discretised subset, so ALLAML.mat goes first.
 ALIASES = {"leukemia": ["allaml"], "prostate": ["prostate-ge", "prostate_ge"]}
 
@@ -27,6 +19,9 @@ class Dataset:
     X: HostArray
     y: HostArray
 
+    def __str__(self) -> str:
+        return f"{self.name} {self.X.shape[0]} x {self.X.shape[1]} ({self.origin})"
+
 
 def find(name: str, folder: Path | None) -> Dataset | None:
     """The set of this name, or None. File names may be in any case."""
@@ -36,11 +31,17 @@ def find(name: str, folder: Path | None) -> Dataset | None:
         if wanted in files:
             return Dataset(name, files[wanted].name, *_read(files[wanted]))
     if name in BUNDLED:
-        return Dataset(name, "scikit-learn", *BUNDLED[name](return_X_y=True))
+        from sklearn import datasets
+
+        return Dataset(name, "scikit-learn", *getattr(datasets, BUNDLED[name])(return_X_y=True))
     return None
 
 
 def _read(path: Path) -> tuple[HostArray, HostArray]:
+    from scipy import sparse
+    from scipy.io import loadmat
+    from sklearn.utils import check_X_y
+
     try:
         with path.open("rb") as file:
             saved = np.load(file) if path.suffix.lower() == ".npz" else loadmat(file)

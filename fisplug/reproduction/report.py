@@ -2,12 +2,13 @@
 
 import json
 import platform
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
 
 import numpy as np
-from cpuinfo import get_cpu_info
 from joblib import cpu_count
 from tabulate import tabulate
 
@@ -36,12 +37,10 @@ def as_text(results: Sequence[Result], backend: str) -> str:
     headers = ["preset", "params", "data", "article", "fisplug", "sd runs", "sd reps", "ridge"]
     table = tabulate(map(_row, results), headers, floatfmt=".2f", missingval="-")
     methods = dict.fromkeys(
-        f"{e.preset}: {e.protocol}. Figures: {e.source}." for e in (r.experiment for r in results)
+        f"{r.experiment.preset}: {r.experiment.protocol}. Article: {r.experiment.source}."
+        for r in results
     )
-    origins = dict.fromkeys(
-        f"{d.name} {d.X.shape[0]} x {d.X.shape[1]} ({d.origin})"
-        for d in (r.dataset for r in results)
-    )
+    origins = dict.fromkeys(str(result.dataset) for result in results)
     return "\n\n".join(
         [
             table,
@@ -59,8 +58,15 @@ def environment(packages: Iterable[str]) -> str:
         # A backend need not be named after a package.
         with suppress(PackageNotFoundError):
             versions.append(f"{package} {version(package)}")
-    processor = get_cpu_info().get("brand_raw", platform.machine())
-    return f"Versions: {', '.join(versions)}\nProcessor: {processor}, {cpu_count()} cores"
+    return f"Versions: {', '.join(versions)}\nProcessor: {_processor()}, {cpu_count()} cores"
+
+
+def _processor() -> str:
+    # On Linux, platform.processor() is empty or just the architecture.
+    with suppress(OSError):
+        if found := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):
+            return f"{found[1]} ({platform.machine()})"
+    return platform.processor() or platform.machine()
 
 
 def _row(result: Result) -> list[object]:

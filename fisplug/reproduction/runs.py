@@ -2,25 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
-from sklearn.base import BaseEstimator, clone
-from sklearn.linear_model import RidgeClassifierCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 from tqdm.auto import tqdm
 
 from fisplug.arrays import HostArray
 from fisplug.backends.selection import HOST, choose
-from fisplug.estimators import TSKClassifier
-from fisplug.experiments import Experiment, Split
+from fisplug.experiments import Experiment, Protocol, Split
+from fisplug.interfaces.backend import Backend
 from fisplug.registry import registry
 from fisplug.reproduction import datasets
 from fisplug.reproduction.datasets import Dataset
 
-BASELINE = make_pipeline(StandardScaler(), RidgeClassifierCV(np.logspace(-2, 5, 8)))
+RIDGE_PENALTIES = np.logspace(-2, 5, 8)
 
 
 @dataclass(frozen=True)
@@ -41,6 +39,15 @@ class Result:
         return float(np.concatenate(self.accuracies).mean())
 
 
+@dataclass(frozen=True)
+class _Trial:
+    """A data set split by a protocol. Experiments that agree on both share one."""
+
+    dataset: Dataset
+    repetitions: list[list[Split]]
+    baseline: float
+
+
 def select(presets: Sequence[str]) -> list[Experiment]:
     """The experiments of these presets; with none named, those that plugins flag."""
     experiments = registry().experiments
@@ -51,7 +58,7 @@ def select(presets: Sequence[str]) -> list[Experiment]:
         registry().find("preset", preset)
         if preset not in covered:
             raise ValueError(
-                f"The preset {preset!r} has no published protocol. These have: {', '.join(covered)}."
+                f"{preset!r} has no published protocol. These presets do: {', '.join(covered)}."
             )
     return [e for preset in dict.fromkeys(presets) for e in experiments if e.preset == preset]
 
@@ -63,48 +70,66 @@ def reproduce(
     computing = choose(backend, device, HOST)
     if folder is not None and not folder.is_dir():
         raise ValueError(f"--data must be a folder of .npz or .mat files, and {folder} is not.")
-    names = dict.fromkeys(name for experiment in experiments for name in experiment.published)
-    found = {name: datasets.find(name, folder) for name in names}
+    parallel = Parallel(n_jobs=-1 if computing.on_host else 1, return_as="generator")
+
+    wanted = dict.fromkeys((name, e.protocol) for e in experiments for name in e.published)
+    prepared = parallel(delayed(_prepare)(name, protocol, folder) for name, protocol in wanted)
+    trials = dict(zip(wanted, _progress(prepared, len(wanted), "Baselines"), strict=True))
     plan = [
-        (experiment, dataset, published, experiment.protocol.repetitions(dataset.X, dataset.y))
+        (experiment, trial, published)
         for experiment in experiments
         for name, published in experiment.published.items()
-        if (dataset := found[name]) is not None
+        if (trial := trials[name, experiment.protocol]) is not None
     ]
-    template = TSKClassifier(backend=computing, dtype="float64", random_state=0)
     jobs = [
-        delayed(_run)(
-            clone(template).set_params(preset=e.preset, **e.params), data.X, data.y, split
-        )
-        for e, data, _, repetitions in plan
-        for splits in repetitions
-        for split in splits
+        delayed(_run)(experiment, computing, trial.dataset, split)
+        for experiment, trial, _ in plan
+        for split in chain(*trial.repetitions)
     ]
-    finished = Parallel(n_jobs=-1 if computing.on_host else 1, return_as="generator")(jobs)
-    runs = iter(list(tqdm(finished, total=len(jobs), desc="Reproducing", unit="fit", leave=False)))
+    runs = iter(_progress(parallel(jobs), len(jobs), "Fits"))
 
     results = []
-    for experiment, dataset, published, repetitions in plan:
-        mine = [[next(runs) for _ in splits] for splits in repetitions]
-        accuracies = [np.array([run.accuracy for run in repetition]) for repetition in mine]
-        baseline = float(np.mean([run.baseline for repetition in mine for run in repetition]))
+    for experiment, trial, published in plan:
+        mine = [[next(runs) for _ in splits] for splits in trial.repetitions]
+        accuracies = [np.array([accuracy for accuracy, _ in repetition]) for repetition in mine]
+        summary = mine[-1][-1][1]
         results.append(
-            Result(experiment, dataset, published, accuracies, baseline, mine[-1][-1].summary)
+            Result(experiment, trial.dataset, published, accuracies, trial.baseline, summary)
         )
-    return results, [name for name, dataset in found.items() if dataset is None]
+    return results, list(dict.fromkeys(name for (name, _), trial in trials.items() if not trial))
 
 
-@dataclass(frozen=True)
-class _Run:
-    accuracy: float
-    baseline: float
-    summary: str
+def _progress(finishing: Any, total: int, label: str) -> list[Any]:
+    return list(tqdm(finishing, label, total, leave=False))
 
 
-def _run(model: TSKClassifier, X: HostArray, y: HostArray, split: Split) -> _Run:
-    train, test = split
+def _prepare(name: str, protocol: Protocol, folder: Path | None) -> _Trial | None:
+    from sklearn.linear_model import RidgeClassifierCV
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
 
-    def accuracy(estimator: BaseEstimator) -> float:
-        return 100 * float(estimator.fit(X[train], y[train]).score(X[test], y[test]))
+    dataset = datasets.find(name, folder)
+    if dataset is None:
+        return None
+    try:
+        repetitions = protocol.repetitions(dataset.X, dataset.y)
+    except ValueError as error:
+        raise ValueError(f"Cannot split {dataset}: {error}") from error
+    ridge = make_pipeline(StandardScaler(), RidgeClassifierCV(RIDGE_PENALTIES))
+    accuracies = [_accuracy(ridge, dataset, split) for split in chain(*repetitions)]
+    return _Trial(dataset, repetitions, float(np.mean(accuracies)))
 
-    return _Run(accuracy(model), accuracy(clone(BASELINE)), model.summary())
+
+def _run(
+    experiment: Experiment, backend: Backend, dataset: Dataset, split: Split
+) -> tuple[float, str]:
+    """The test accuracy and the model's summary."""
+    from fisplug.estimators import TSKClassifier
+
+    model = TSKClassifier(experiment.preset, backend=backend, dtype="float64", random_state=0)
+    return _accuracy(model.set_params(**experiment.params), dataset, split), str(model.summary())
+
+
+def _accuracy(estimator: Any, dataset: Dataset, split: Split) -> float:
+    (train, test), X, y = split, dataset.X, dataset.y
+    return 100 * float(estimator.fit(X[train], y[train]).score(X[test], y[test]))

@@ -22,11 +22,9 @@ def log_bell(xp: Namespace, params: Params, x: Array) -> tuple[Array, Pullback]:
     exponent *= distance
 
     def pullback(gradient: Array) -> tuple[Params, None]:
-        pull = gradient * distance
-        stretch = xp.vecdot(pull, distance, axis=-3) * precision
         return {
-            "center": xp.sum(pull, axis=0) * precision,
-            "width": stretch * (params["width"] * precision),
+            "center": xp.vecdot(gradient, distance, axis=-3) * precision,
+            "width": xp.vecdot(gradient, exponent, axis=-3) * (params["width"] * precision * -2),
         }, None
 
     return exponent, pullback
@@ -43,7 +41,7 @@ class Gaussian(Membership):
     def forward(self, xp: Namespace, params: Params, x: Array, /) -> Forward:
         return log_bell(xp, params, x)
 
-    def log_product(self, xp: Namespace, params: Params, x: Array) -> Forward:
+    def log_product(self, xp: Namespace, params: Params, x: Array) -> tuple[Array, Pullback]:
         # Multiplying out (x - c)^2 turns the sum over features into matrix products. The terms
         # then cancel, so they are taken in float64 and about the centres' mean.
         center, width = (xp.astype(params[name], xp.float64) for name in ("center", "width"))

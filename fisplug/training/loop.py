@@ -13,7 +13,7 @@ from fisplug.interfaces.backend import Backend, State
 from fisplug.model import Model, Runner, map_values
 from fisplug.recipe import Recipe
 from fisplug.tiles import Tiler
-from fisplug.training.objectives import GramObjective, Objective, TiledObjective
+from fisplug.training.objectives import Objective, objective_for
 
 DIVERGED = 10
 """A final loss of this many times the first counts as divergence."""
@@ -38,7 +38,7 @@ def train(
 ) -> tuple[Model, History, Array]:
     """The trained model, how training went, and the outputs on the training rows."""
     backend, xp = tiler.backend, tiler.backend.xp
-    objective = _objective(Runner(model, tiler, model.dtype), recipe, X, targets)
+    objective = objective_for(Runner(model, tiler, model.dtype), recipe, X, targets)
     rate = _rate(recipe, objective, backend)
 
     def step(state: State, batch: Array | None = None) -> tuple[State, Array]:
@@ -77,23 +77,6 @@ def train(
     _refuse_divergence(curve, rate, recipe.rate_is_default)
     values = map_values(backend.to_numpy, objective.values(state[0]))
     return replace(model, values=values), History(curve[:-1], curve[-1], rate), outputs
-
-
-def _objective(runner: Runner, recipe: Recipe, X: Array, targets: Array) -> Objective:
-    network, n_rows = runner.circuit.network, X.shape[0]
-    frozen, batched = not recipe.train_antecedents, recipe.batch_size is not None
-    # Building the Gram matrix costs as much as N / (4 R C) plain epochs, and it needs z whole.
-    if (
-        frozen
-        and not batched
-        and recipe.optimizer.linear
-        and n_rows
-        <= min(network.n_features, 4 * recipe.epochs * network.n_rules * network.n_outputs)
-        and 2 * n_rows * network.n_features * runner.itemsize <= runner.tiler.backend.cache_bytes
-        and network.consequent.kernel(runner.xp, runner.z(X[:1, :])) is not None
-    ):
-        return GramObjective(runner, recipe.loss, X, targets)
-    return TiledObjective(runner, recipe.loss, X, targets, frozen=frozen, batched=batched)
 
 
 def _rate(recipe: Recipe, objective: Objective, backend: Backend) -> float:

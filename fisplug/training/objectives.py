@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from fisplug.interfaces.backend import Backend
 from fisplug.interfaces.learning import Loss
 from fisplug.model import Runner
 from fisplug.network import Backward, Values
+from fisplug.recipe import Recipe
 from fisplug.tiles import long_axis_last
 
 
@@ -31,6 +33,11 @@ class Objective(ABC):
     @abstractmethod
     def row_curvatures(self) -> Array | None:
         """|phi(z)|^2 for each row, if the consequent is linear in its params."""
+
+
+def is_linear(runner: Runner, X: Array) -> bool:
+    """Whether the consequent says that it is linear in its params."""
+    return runner.network.consequent.kernel(runner.xp, runner.z(X[:1, :])) is not None
 
 
 def _loss_and_slope(
@@ -71,7 +78,7 @@ class TiledObjective(Objective):
         self.start = runner.xp.concat(self._flatten(runner.values))
 
         # Scaled tiles are kept as far as the budget goes; mini-batches are new rows every time.
-        network = runner.circuit.network
+        network = runner.network
         copies = 2 if network.consequent.standardize and not frozen else 1
         row_bytes = copies * network.n_features * runner.itemsize
         room = 0 if batched else runner.tiler.backend.cache_bytes / row_bytes
@@ -110,8 +117,8 @@ class TiledObjective(Objective):
 
     def row_curvatures(self) -> Array | None:
         runner = self._runner
-        kernel = partial(runner.circuit.network.consequent.kernel, runner.xp)
-        if kernel(runner.z(self._X[:1, :])) is None:
+        kernel: Callable[[Array], Array] = partial(runner.network.consequent.kernel, runner.xp)
+        if not is_linear(runner, self._X):
             return None
         return runner.tiler.concat(
             lambda rows: kernel(self._load(rows).z[:, None, :])[:, 0, 0], self._tiles
@@ -160,7 +167,7 @@ class GramObjective(Objective):
         weights = runner.weights(X)
         z = runner.tiler.concat(lambda rows: runner.z(X[rows, :]), runner.cut(X.shape[0]))
         self._first_outputs, self._backward = runner.circuit.outputs(runner.values, z, weights)
-        self._gram = runner.circuit.network.consequent.kernel(xp, z)
+        self._gram = runner.network.consequent.kernel(xp, z)
         self._curvatures = xp.asarray(xp.linalg.diagonal(self._gram), copy=True)
         self._gram *= weights @ weights.mT
         self.start = xp.reshape(xp.zeros_like(targets), (-1,))
@@ -185,3 +192,15 @@ class GramObjective(Objective):
 
     def _as_rows(self, vector: Array) -> Array:
         return self._runner.xp.reshape(vector, self._targets.shape)
+
+
+def objective_for(runner: Runner, recipe: Recipe, X: Array, targets: Array) -> Objective:
+    network, n_rows = runner.network, X.shape[0]
+    frozen, batched = not recipe.train_antecedents, recipe.batch_size is not None
+    possible = frozen and not batched and recipe.optimizer.linear
+    # Building the Gram matrix costs as much as N / (4 R C) plain epochs, and it needs z whole.
+    break_even = 4 * recipe.epochs * network.n_rules * network.n_outputs
+    fits = 2 * n_rows * network.n_features * runner.itemsize <= runner.tiler.backend.cache_bytes
+    if possible and fits and n_rows <= min(network.n_features, break_even) and is_linear(runner, X):
+        return GramObjective(runner, recipe.loss, X, targets)
+    return TiledObjective(runner, recipe.loss, X, targets, frozen=frozen, batched=batched)

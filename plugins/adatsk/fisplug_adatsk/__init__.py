@@ -66,6 +66,4 @@ def register_experiments(register: Callable[[Experiment], None]) -> None:
         by_default=True,
     )
     register(paper)
-    register(
-        replace(paper, preset="adatsk", published=dict.fromkeys(TABLE_III), source="no article")
-    )
+    register(replace(paper, preset="adatsk", published=dict.fromkeys(TABLE_III), source="none"))

@@ -4,7 +4,17 @@ import math
 from dataclasses import dataclass
 from typing import final
 
-from fisplug import Array, Forward, Membership, Namespace, Params, TNorm, at_least, parameter
+from fisplug import (
+    Array,
+    Forward,
+    Membership,
+    Namespace,
+    Params,
+    TNorm,
+    at_least,
+    parameter,
+    unit_power,
+)
 
 
 def safe_lambda(lower_bound: float, n_features: int) -> float:
@@ -38,40 +48,33 @@ class Yager(TNorm):
         )
 
     def combine(self, xp: Namespace, degrees: Array) -> Array:
-        strengths = 1 - self._norm(xp, 1 - degrees)[0][..., 0]
+        strengths = 1 - self._norm(xp, degrees)[0]
         return at_least(xp, strengths, 0.0) if self.minimum else strengths
 
     def forward(self, xp: Namespace, params: Params, log_degrees: Array, /) -> Forward:
         degrees = xp.exp(log_degrees)
-        norm, slopes, slope_scale = self._norm(xp, 1 - degrees)
+        norm, slopes, slope_scale = self._norm(xp, degrees)
         # Either form can end just below zero by rounding.
         strengths = at_least(xp, 1 - norm, float(xp.finfo(norm.dtype).smallest_normal))
 
         def pullback(gradient: Array) -> tuple[Params, Array]:
-            scale = xp.where(norm < 1, gradient[..., None], 0.0) * slope_scale / strengths
             result = slopes * degrees
-            result *= scale
+            result *= (xp.where(norm < 1, gradient, 0.0) * slope_scale / strengths)[..., None]
             return {}, result
 
-        return xp.log(strengths)[..., 0], pullback
+        return xp.log(strengths), pullback
 
-    def _norm(self, xp: Namespace, gaps: Array) -> tuple[Array, Array, Array]:
-        """The lambda-norm of the gaps 1 - mu, (..., 1), and two factors of its gradient."""
-        limits = xp.finfo(gaps.dtype)
-        eps, floor = float(limits.eps), float(limits.smallest_normal)
+    def _norm(self, xp: Namespace, degrees: Array) -> tuple[Array, Array, Array]:
+        """The lambda-norm of the gaps 1 - mu, and two factors of its gradient by them."""
         # The largest gap is factored out, or all the powers would underflow to a false f = 1.
-        largest = at_least(xp, xp.max(gaps, axis=-1, keepdims=True), floor)
-        if self.lambda_ > 1:
-            # Powers below eps^2 add nothing, and are slow once they turn subnormal.
-            floor = min(max(floor, eps ** (2 / (self.lambda_ - 1))), 1 - eps)
-        ratios = at_least(xp, gaps / largest, floor)
-        exponents = xp.log(ratios)
-        exponents *= self.lambda_ - 1
-        slopes = xp.exp(exponents)
+        largest = 1 - xp.min(degrees, axis=-1)
+        gaps = 1 - degrees
+        gaps *= 1 / (largest[..., None] + float(xp.finfo(gaps.dtype).smallest_normal))
+        slopes = unit_power(xp, gaps, self.lambda_ - 1)
         if self.lambda_ < 1:
             # On a centre the slope is infinite, but the membership is flat there.
-            slopes = xp.where(gaps > 0, slopes, 0.0)
-        total = at_least(xp, xp.vecdot(slopes, ratios)[..., None], 1.0)
+            slopes = xp.where(degrees < 1, slopes, 0.0)
+        total = at_least(xp, xp.vecdot(slopes, gaps), 1.0)
         root = total ** (1 / self.lambda_)
         return largest * root, slopes, root / total
 

@@ -1,5 +1,7 @@
 """A whole model: scaling, structure and trained values, all held as NumPy arrays."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -43,34 +45,36 @@ class Runner:
         row_size = self.circuit.row_size(antecedents=antecedents)
         return self.tiler.cut(n_rows, row_size * self.itemsize)
 
-    def x(self, rows: Array) -> Array:
-        """What the antecedents read."""
-        return self._scale(self._x_scaler, rows)
+    def read(self, rows: Array) -> Array:
+        """The columns that the model uses, still in the user's units."""
+        if self._columns is not None:
+            rows = self.xp.take(rows, self._columns, axis=1)
+        return long_axis_last(self.xp, rows)
 
-    def z(self, rows: Array, x: Array | None = None) -> Array:
-        """What the consequents read."""
+    def x(self, raw: Array) -> Array:
+        """What the antecedents see of rows that were read."""
+        return self._x_scaler.apply(self.xp, raw, self.dtype)
+
+    def z(self, raw: Array, x: Array | None = None) -> Array:
+        """What the consequents see."""
         if self._z_scaler is not None:
-            return self._scale(self._z_scaler, rows)
-        return self.x(rows) if x is None else x
+            return self._z_scaler.apply(self.xp, raw, self.dtype)
+        return self.x(raw) if x is None else x
 
     def weights(self, X: Array) -> Array:
         def of_tile(rows: slice) -> Array:
-            return self.circuit.weights(self.values, self.x(X[rows, :]))[0]
+            return self.circuit.weights(self.values, self.x(self.read(X[rows, :])))[0]
 
         return self.tiler.concat(of_tile, self.cut(X.shape[0]))
 
     def outputs(self, X: Array) -> Array:
         def of_tile(rows: slice) -> Array:
-            x = self.x(X[rows, :])
+            raw = self.read(X[rows, :])
+            x = self.x(raw)
             weights = self.circuit.weights(self.values, x)[0]
-            return self.circuit.outputs(self.values, self.z(X[rows, :], x), weights)[0]
+            return self.circuit.outputs(self.values, self.z(raw, x), weights)[0]
 
         return self.tiler.concat(of_tile, self.cut(X.shape[0]))
-
-    def _scale(self, scaler: Scaler, rows: Array) -> Array:
-        if self._columns is not None:
-            rows = self.xp.take(rows, self._columns, axis=1)
-        return scaler.apply(self.xp, long_axis_last(self.xp, rows), self.dtype)
 
 
 def map_values(function: Callable[[Array], Array], values: Values) -> Values:

@@ -1,5 +1,7 @@
 """The stages of a model joined up, forwards and backwards."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias

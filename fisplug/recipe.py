@@ -37,7 +37,8 @@ class Recipe:
     batch_size: int | None
     """None for the full batch."""
     train_antecedents: bool
-    rate_is_default: bool
+    overridden: frozenset[str]
+    """The settings that the user gave."""
 
 
 def resolve(preset: Preset, overrides: Mapping[str, Any], shape: Shape) -> Recipe:
@@ -49,7 +50,8 @@ def resolve(preset: Preset, overrides: Mapping[str, Any], shape: Shape) -> Recip
     values["tnorm"] = values["tnorm"].adapt(values["membership"], shape.n_features)
     if values["batch_size"] is not None and values["batch_size"] >= shape.n_rows:
         values["batch_size"] = None
-    return Recipe(**values, rate_is_default=overrides["learning_rate"] is None)
+    overridden = frozenset(name for name in SETTINGS if overrides[name] is not None)
+    return Recipe(**values, overridden=overridden)
 
 
 def depends_on_shape(setting: object) -> bool:

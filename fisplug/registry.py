@@ -5,7 +5,6 @@ import threading
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
@@ -64,8 +63,8 @@ class Registry:
             raise ValueError(" ".join([unknown_name(kind, given, known), *self.faults]))
         return known[given].value
 
-    def with_plugin(self, plugin: object, package: str) -> "Registry":
-        """A copy that holds all of the plugin's parts; if this raises, none was added."""
+    def add_plugin(self, plugin: object, package: str) -> None:
+        """Add all of a plugin's parts or, if this raises, none."""
         # A manager of its own, so that whatever goes wrong is this plugin's doing.
         manager = pluggy.PluginManager(hooks.PROJECT)
         manager.add_hookspecs(hooks)
@@ -73,8 +72,7 @@ class Registry:
         manager.check_pending()
         if not manager.get_hookcallers(plugin):
             raise ValueError("It has no function marked with @fisplug.hookimpl.")
-        entries = {kind: dict(named) for kind, named in self.entries.items()}
-        grown = Registry(entries, list(self.experiments), self.faults)
+        grown = Registry({kind: dict(named) for kind, named in self.entries.items()})
 
         def add(name: str, value: Component | Preset) -> None:
             grown.add(name, value, package)
@@ -82,7 +80,22 @@ class Registry:
         manager.hook.register_components(register=add)
         manager.hook.register_presets(register=add)
         manager.hook.register_experiments(register=grown.experiments.append)
-        return grown
+        self.entries, self.experiments = grown.entries, self.experiments + grown.experiments
+
+    def load(self, points: Iterable[EntryPoint]) -> None:
+        """Add these plugins, less the faulty ones."""
+        # Our own distribution goes first, so that a stranger cannot take over one of its names.
+        for point in sorted(points, key=lambda point: (_stranger(point) or "", point.value)):
+            package = _stranger(point) or point.module.partition(".")[0]
+            try:
+                self.add_plugin(point.load(), package)
+            except Exception as error:
+                self.faults.append(
+                    f"The plugin {point.value} of the package {package} was left out: "
+                    f"{type(error).__name__}: {error}"
+                )
+        for fault in self.faults:
+            warnings.warn(fault, PluginWarning, stacklevel=2)
 
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> str:
@@ -93,38 +106,24 @@ def unknown_name(what: str, name: str, known: Iterable[str]) -> str:
     return f"Unknown {what} {name!r}.{hint} The choices are: {', '.join(known) or 'none'}."
 
 
-def load(points: Iterable[EntryPoint]) -> Registry:
-    """A registry of these plugins, less the faulty ones."""
-    loaded = Registry()
-    # Our own distribution goes first, so that a stranger cannot take over one of its names.
-    for point in sorted(points, key=lambda point: (_stranger(point) or "", point.value)):
-        package = _stranger(point) or point.module.partition(".")[0]
-        try:
-            loaded = loaded.with_plugin(point.load(), package)
-        except Exception as error:
-            loaded.faults.append(
-                f"The plugin {point.value} of the package {package} was left out: "
-                f"{type(error).__name__}: {error}"
-            )
-    for fault in loaded.faults:
-        warnings.warn(fault, PluginWarning, stacklevel=2)
-    return loaded
-
-
 def _stranger(point: EntryPoint) -> str | None:
     name = point.dist.name if point.dist else None
     return None if name == hooks.PROJECT else name
 
 
 _loading = threading.RLock()
-
-
-@cache
-def _installed() -> Registry:
-    return load([STANDARD, *entry_points(group=hooks.PROJECT)])
+_installed: Registry | None = None
 
 
 def registry() -> Registry:
-    """The registry of everything installed."""
+    """Everything installed. A plugin that looks a name up as it loads sees those before it."""
+    global _installed
     with _loading:
-        return _installed()
+        if _installed is None:
+            _installed = Registry()
+            try:
+                _installed.load([STANDARD, *entry_points(group=hooks.PROJECT)])
+            except KeyboardInterrupt:
+                _installed = None
+                raise
+        return _installed

@@ -24,9 +24,15 @@ class Tiler:
     Neither the cuts nor the order of results depends on the number of threads.
     """
 
-    def __init__(self, backend: Backend, n_threads: int | None) -> None:
+    def __init__(self, backend: Backend, table: Array, n_threads: int | None) -> None:
         self.backend = backend
-        self._n_threads = (n_threads or backend.default_threads()) if backend.on_host else 1
+        self._n_threads = backend.tile_threads(n_threads)
+        if n_threads is None:
+            # On a machine with many cores, the threads' temporaries must not outgrow the table.
+            row_bytes = table.shape[1] * (4 if table.dtype == backend.xp.float32 else 8)
+            per_thread = 8 * backend.tile_bytes + 32 * row_bytes
+            affordable = (table.shape[0] * row_bytes + 2**26) // per_thread
+            self._n_threads = min(self._n_threads, max(2, affordable))
         self._pool: ThreadPoolExecutor | None = None
         self._stack = ExitStack()
 
@@ -60,16 +66,12 @@ class Tiler:
         self, function: Callable[[Item], Result], items: Sequence[Item]
     ) -> Iterator[Result]:
         if self._pool is None:
-            self._pool = self._stack.enter_context(ThreadPoolExecutor(self._n_threads, "fisplug"))
-
-        def work(item: Item) -> Result:
-            with self.backend.computing():
-                return function(item)
-
+            pool = ThreadPoolExecutor(self._n_threads, "fisplug", self.backend.start_thread)
+            self._pool = self._stack.enter_context(pool)
         # Only a few tiles run ahead, as each result may be as large as the model.
         pending: deque[Future[Result]] = deque()
         for item in items:
-            pending.append(self._pool.submit(work, item))
+            pending.append(self._pool.submit(function, item))
             if len(pending) > 2 * self._n_threads:
                 yield pending.popleft().result()
         while pending:

@@ -1,5 +1,6 @@
 """Any other array API library, such as CuPy or array-api-strict."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import final
 
@@ -32,3 +33,7 @@ class GenericBackend(Backend):
 
     def to_numpy(self, array: Array) -> HostArray:
         return np.from_dlpack(array, device="cpu")
+
+    def computing(self) -> AbstractContextManager[object]:
+        # Libraries that wrap NumPy would warn of overflow, which is dealt with where it ends.
+        return np.errstate(all="ignore")

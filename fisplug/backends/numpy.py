@@ -48,16 +48,21 @@ class NumpyBackend(Backend):
 
         return autograd.derive(function, variables, constants)
 
-    def default_threads(self) -> int:
-        return BLAS.free_threads()
+    def tile_threads(self, wanted: int | None) -> int:
+        return wanted or BLAS.free_threads()
 
     @contextmanager
     def computing(self) -> Iterator[None]:
-        # Overflow ends in a loss that is not finite, which training reports with its cause.
-        with BLAS.hold(), np.errstate(all="ignore"):
-            # Broadcasts along runs shorter than the buffer are copied first. errstate restores it.
-            np.setbufsize(512)
+        # errstate puts back both of the thread's settings.
+        with BLAS.hold(), np.errstate():
+            self.start_thread()
             yield
+
+    def start_thread(self) -> None:
+        # Overflow ends in a loss that is not finite, which training reports with its cause.
+        np.seterr(all="ignore")
+        # A broadcast along runs shorter than the buffer is copied first.
+        np.setbufsize(512)
 
 
 @cache
@@ -76,7 +81,7 @@ def _namespace() -> ModuleType:
     def vecdot(a: Array, b: Array, /, *, axis: int = -1) -> Array:
         # BLAS is the fastest along contiguous memory, and ten times slower than einsum across it.
         if a.strides[axis] == b.strides[axis] == a.itemsize:
-            return np.vecdot(a, b, axes=[(axis,), (axis,)])
+            return np.vecdot(a, b, axis=axis)  # type: ignore[call-overload]
         after = "abcdefgh"[: a.ndim - 1 - axis % a.ndim]
         return np.einsum(f"...i{after},...i{after}->...{after}", a, b)
 

@@ -17,7 +17,8 @@ HOST = NumpyBackend()
 
 def home_of(data: object) -> Backend:
     """The library and device of the user's data. Lists and data frames count as NumPy."""
-    if isinstance(data, np.ndarray | np.generic) or not array_api_compat.is_array_api_obj(data):
+    foreign = hasattr(data, "__dlpack__") and not isinstance(data, np.ndarray)
+    if not (foreign and array_api_compat.is_array_api_obj(data)):
         return HOST
     device = array_api_compat.device(data)
     for entry in registry().entries["backend"].values():

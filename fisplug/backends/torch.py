@@ -1,7 +1,7 @@
 """The torch backend. torch is optional and slow to load, so it is imported on first use."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
@@ -92,24 +92,38 @@ class TorchBackend(Backend):
 
     @property
     def on_host(self) -> bool:
-        return bool(self.device.type == "cpu")
+        return self.device is None or str(self.device).startswith("cpu")
 
     @property
     def tile_bytes(self) -> int:
-        # A GPU wants few, large kernels; a step holds about ten arrays of this size.
-        return super().tile_bytes if self.on_host else 2**27
+        # A GPU wants few, large kernels, and a step holds about ten arrays of this size.
+        # The compiler fuses most of those away, but takes longer for every tile.
+        if self.on_host:
+            return 2**25 if self.compile else super().tile_bytes
+        return 2**29 if self.compile else 2**27
 
     @property
     def cache_bytes(self) -> float:
         return super().cache_bytes if self.on_host else 2**33
 
-    def default_threads(self) -> int:
-        return _INTRA_OP.free_threads()
+    @property
+    def _spreads_tiles(self) -> bool:
+        """A GPU, and compiled code, bring their own parallelism."""
+        return self.on_host and not self.compile
+
+    def tile_threads(self, wanted: int | None) -> int:
+        return (wanted or _INTRA_OP.free_threads()) if self._spreads_tiles else 1
 
     @contextmanager
     def computing(self) -> Iterator[None]:
-        with _INTRA_OP.hold():
+        _torch().get_num_threads()  # as in start_thread
+        with _INTRA_OP.hold() if self._spreads_tiles else nullcontext():
             yield
+
+    def start_thread(self) -> None:
+        # torch sets a thread's count up on first use, which would undo an earlier change.
+        _torch().get_num_threads()
+        _torch().set_num_threads(1)
 
     def iterate(self, step: Step, state: State) -> Iterator[tuple[State, Array]]:
         if self.compile:

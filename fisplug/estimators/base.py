@@ -5,6 +5,7 @@ from collections.abc import Callable
 from copy import copy
 from typing import Any, Self
 
+import numpy as np
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils._array_api import check_same_namespace
@@ -13,7 +14,7 @@ from fisplug.arrays import Array, HostArray, Namespace
 from fisplug.backends.selection import HOST, choose, home_of, move
 from fisplug.estimators.parameters import TSKParameters
 from fisplug.estimators.summary import Summary, summarize
-from fisplug.estimators.validation import check_values, read_table
+from fisplug.estimators.validation import check_ranges, check_values, read_table
 from fisplug.interfaces.backend import Backend
 from fisplug.model import Runner
 from fisplug.presets import Shape
@@ -70,7 +71,9 @@ class BaseTSK(TSKParameters, ABC):
 
     def _fit(self, X: Any, y: Any) -> None:
         preset = registry().find("preset", self.preset)
-        random = check_random_state(self.random_state)
+        # scikit-learn's None would draw from, and so change, NumPy's global state.
+        seed = self.random_state
+        random = np.random.RandomState() if seed is None else check_random_state(seed)
         home = home_of(X)
         X, backend, dtype = self._read(X, home, reset=True)
         if y is None:
@@ -84,8 +87,9 @@ class BaseTSK(TSKParameters, ABC):
                 f"X and y have inconsistent numbers of samples: {X.shape[0]} and {len(targets)}."
             )
 
-        with Tiler(backend, self._n_threads()) as tiler:
+        with Tiler(backend, X, self._n_threads()) as tiler:
             stats = column_stats(tiler, X)
+            check_ranges(stats, getattr(self, "feature_names_in_", None))
             support = varying(stats)
             if not support.any():
                 raise ValueError("Every column of X is constant, so there is nothing to learn.")
@@ -124,7 +128,7 @@ class BaseTSK(TSKParameters, ABC):
         check_same_namespace(X, self, attribute="support_", method=method)
         home = home_of(X)
         X, backend, dtype = self._read(X, home, reset=False)
-        with Tiler(backend, self._n_threads()) as tiler:
+        with Tiler(backend, X, self._n_threads()) as tiler:
             return move(compute(Runner(self._model, tiler, dtype), X), home)
 
     def _check_fitted(self) -> None:

@@ -3,13 +3,12 @@ from typing import Any
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
-from sklearn.utils import assert_all_finite, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
 
 from fisplug.arrays import Array, HostArray, Namespace, softmax
 from fisplug.backends.selection import home_of
 from fisplug.estimators.base import ATTRIBUTES_DOC, BaseTSK, on_host
 from fisplug.estimators.parameters import PARAMETERS_DOC
+from fisplug.estimators.validation import read_labels
 from fisplug.model import Runner
 from fisplug.training.calibration import temperature
 
@@ -47,10 +46,7 @@ class TSKClassifier(ClassifierMixin, BaseTSK):  # type: ignore[misc]
         return float(accuracy_score(on_host(y), predicted, sample_weight=on_host(sample_weight)))
 
     def _encode(self, y: Any, dtype: str) -> HostArray:
-        y = column_or_1d(y, warn=True)
-        assert_all_finite(y, input_name="y")
-        check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
+        self.classes_, codes = np.unique(read_labels(y), return_inverse=True)
         if len(self.classes_) == 1:
             raise ValueError(f"y has only one class, {self.classes_[0]}: at least 2 are needed.")
         return np.asarray(codes[:, None] == np.arange(len(self.classes_)), dtype=dtype)

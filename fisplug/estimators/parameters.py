@@ -31,7 +31,7 @@ str or component, default=None
     n_sets : int, default=None
         Fuzzy sets per feature.
     learning_rate : float, default=None
-        Used as given, whereas a preset's own rate is lowered if descent could diverge at it.
+        Used as given, whereas a preset's own rate is lowered if training could diverge at it.
     epochs : int, default=None
         Passes over the training rows.
     batch_size : int or "full", default=None

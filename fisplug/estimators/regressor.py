@@ -48,7 +48,7 @@ class TSKRegressor(RegressorMixin, BaseTSK):  # type: ignore[misc]
         y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
         self._flat_target = y.ndim == 1
         y = y.reshape(len(y), -1)
-        with Tiler(HOST, 1) as tiler:
+        with Tiler(HOST, y, 1) as tiler:
             stats = column_stats(tiler, y)
         mean, deviation = stats.mean, stats.deviation
         self._target_scaler = Scaler(mean, np.where(deviation > 0, deviation, 1.0))

@@ -22,7 +22,6 @@ def summarize(
     antecedent = sum(counts.values())
     constant = len(model.support) - network.n_features
     batches = f"batches of {recipe.batch_size}" if recipe.batch_size else "full batch"
-    first_loss = history.losses[0] if history.losses else history.final_loss
     lines = {
         "Data": f"{n_rows:,} rows, {network.n_features:,} features"
         + (f" (and {constant:,} constant, left out)" if constant else "")
@@ -39,6 +38,6 @@ def summarize(
         "Optimiser": f"{recipe.optimizer}, rate {history.rate:.3g}",
         "Training": f"{len(history.losses):,} epochs, {batches}, {model.dtype} on "
         f"{backend.xp.__name__.rpartition('.')[2]} ({backend.device or 'cpu'})",
-        "Loss": f"{recipe.loss}, from {first_loss:.4g} to {history.final_loss:.4g}",
+        "Loss": f"{recipe.loss}, from {history.first_loss:.4g} to {history.final_loss:.4g}",
     }
     return Summary("\n".join([title, *(f"  {label:<12} {text}" for label, text in lines.items())]))

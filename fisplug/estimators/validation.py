@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import validate_data
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import assert_all_finite, column_or_1d, validate_data
 
-from fisplug.arrays import Array
+from fisplug.arrays import Array, HostArray
 from fisplug.backends.selection import HOST
 from fisplug.interfaces.backend import Backend
+from fisplug.interfaces.structure import ColumnStats
 
 FLOATS = (np.float64, np.float32)
 
@@ -103,6 +105,32 @@ def check_values(backend: Backend, X: Array, dtype: str, names: Sequence[str] | 
         f"Input X contains a value of size {size:.3g} {where}{others}, too large for {dtype}. "
         "Use dtype='float64'."
     )
+
+
+def check_ranges(stats: ColumnStats, names: Sequence[str] | None) -> None:
+    if len(wide := np.flatnonzero(np.isinf(stats.maximum - stats.minimum))):
+        raise ValueError(
+            f"The range of column {_label(int(wide[0]), names)} is too large for float64. "
+            "If its extreme values stand for missing ones, impute them."
+        )
+
+
+def read_labels(y: Any) -> HostArray:
+    """Class labels as a 1-D array that keeps their type."""
+    # NumPy goes first, as scikit-learn would turn pandas' nullable types into floats.
+    labels = np.asarray(y)
+    if labels.dtype == object or isinstance(y, list | tuple):
+        cells = np.asarray(y, dtype=object)
+        if not all(isinstance(cell, str) for cell in cells.flat):
+            labels = np.array(cells.tolist())
+            if labels.ndim and labels.dtype.kind in "OU":
+                raise ValueError(
+                    "y has missing labels, or labels that are neither all text nor all numbers."
+                )
+    labels = column_or_1d(labels, warn=True)
+    assert_all_finite(labels, input_name="y")
+    check_classification_targets(labels)
+    return labels
 
 
 def _label(column: int, names: Sequence[object] | None) -> str:

@@ -69,13 +69,16 @@ class Backend(Component):
         """How much scaled data to keep between epochs. The rest is scaled again each time."""
         return 2**28
 
-    def default_threads(self) -> int:
-        """How many tiles to work on at once when `n_jobs` is None."""
+    def tile_threads(self, wanted: int | None) -> int:
+        """How many tiles to work on at once, when the user wants so many or leaves it open."""
         return 1
 
     def computing(self) -> AbstractContextManager[object]:
-        """The settings that every thread holds while it computes."""
+        """The settings that the calling thread holds while it computes."""
         return nullcontext()
+
+    def start_thread(self) -> None:
+        """Give a new tile thread the same settings. It ends before `computing` does."""
 
     def iterate(self, step: Step, state: State) -> Iterator[tuple[State, Array]]:
         """Apply one step over and over, as fast as the library can."""

@@ -6,6 +6,8 @@
 Shapes use N rows, D features, S sets per feature, R rules and C outputs.
 """
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from dataclasses import dataclass, field
 from typing import ClassVar
@@ -113,11 +115,19 @@ class TNorm(Stage):
         return self
 
     def product_power(self, n_features: int) -> float | None:
-        """p, if f = (prod_d mu_d)^p. The model can then use `Membership.log_product`."""
+        """p, if f = (prod_d mu_d)^p for a fixed p. ln f is then a plain sum of logarithms."""
         return None
 
     def forward(self, xp: Namespace, params: Params, log_degrees: Array, /) -> Forward:
-        return safe_log(xp, self.combine(xp, xp.exp(log_degrees), **params)), None
+        shape = log_degrees.shape
+        power = self.product_power(shape[-1])
+        if power is None:
+            return safe_log(xp, self.combine(xp, xp.exp(log_degrees), **params)), None
+
+        def pullback(gradient: Array) -> tuple[Params, Array]:
+            return {}, xp.broadcast_to((gradient * power)[..., None], shape)
+
+        return xp.sum(log_degrees, axis=-1) * power, pullback
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,3 @@
-import warnings
 from dataclasses import dataclass
 from typing import final
 
@@ -35,11 +34,14 @@ class KMeans(Initializer):
         self, sample: Sample, n_sets: int, random: np.random.RandomState
     ) -> tuple[HostArray, HostArray]:
         from sklearn import cluster
-        from sklearn.exceptions import ConvergenceWarning
+        from threadpoolctl import threadpool_limits
 
         rows = sample.rows()
-        search = cluster.KMeans(min(n_sets, len(rows)), random_state=random, copy_x=False)
-        # With fewer distinct rows than sets some centres repeat, which does no harm.
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            center = np.resize(search.fit(rows).cluster_centers_, (n_sets, rows.shape[1]))
+        # With fewer distinct rows than sets, centres repeat. One column often rules that out.
+        plenty = len(np.unique(rows[:, 0])) >= n_sets
+        n_clusters = n_sets if plenty else min(n_sets, len(np.unique(rows, axis=0)))
+        # Its threads add up in whichever order they finish, so a seed would not fix the result.
+        with threadpool_limits(1, user_api="openmp"):
+            found = cluster.KMeans(n_clusters, random_state=random, copy_x=False).fit(rows)
+        center = np.resize(found.cluster_centers_, (n_sets, rows.shape[1]))
         return center, np.full_like(center, self.width)

@@ -1,5 +1,7 @@
 """The Gaussian, and the pieces from which plugins build their own bell shapes."""
 
+from __future__ import annotations
+
 import math
 from abc import abstractmethod
 from dataclasses import dataclass

@@ -1,5 +1,7 @@
 """The loss as a function of one flat vector, which is all that an optimiser sees."""
 
+from __future__ import annotations
+
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -37,7 +39,7 @@ class Objective(ABC):
 
 def is_linear(runner: Runner, X: Array) -> bool:
     """Whether the consequent says that it is linear in its params."""
-    return runner.network.consequent.kernel(runner.xp, runner.z(X[:1, :])) is not None
+    return runner.network.consequent.kernel(runner.xp, runner.z(runner.read(X[:1, :]))) is not None
 
 
 def _loss_and_slope(
@@ -140,7 +142,7 @@ class TiledObjective(Objective):
         def pick(table: Array) -> Array:
             return table[rows, :] if isinstance(rows, slice) else xp.take(table, rows, axis=0)
 
-        raw, targets = pick(self._X), long_axis_last(xp, pick(self._targets))
+        raw, targets = runner.read(pick(self._X)), long_axis_last(xp, pick(self._targets))
         if self._weights is not None:
             return Tile(None, long_axis_last(xp, pick(self._weights)), runner.z(raw), targets)
         x = runner.x(raw)
@@ -165,7 +167,8 @@ class GramObjective(Objective):
         xp = runner.xp
         self._runner, self._loss, self._targets = runner, loss, targets
         weights = runner.weights(X)
-        z = runner.tiler.concat(lambda rows: runner.z(X[rows, :]), runner.cut(X.shape[0]))
+        tiles = runner.cut(X.shape[0])
+        z = runner.tiler.concat(lambda rows: runner.z(runner.read(X[rows, :])), tiles)
         self._first_outputs, self._backward = runner.circuit.outputs(runner.values, z, weights)
         self._gram = runner.network.consequent.kernel(xp, z)
         self._curvatures = xp.asarray(xp.linalg.diagonal(self._gram), copy=True)

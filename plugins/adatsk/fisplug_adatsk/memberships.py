@@ -1,5 +1,8 @@
 """ADATSK's membership and two bounded alternatives. u is (x - center)^2 / (2 width^2)."""
 
+from __future__ import annotations
+
+import math
 from dataclasses import dataclass
 from typing import final
 
@@ -13,6 +16,7 @@ from fisplug import (
     Membership,
     Namespace,
     Params,
+    Pullback,
     log_bell,
     parameter,
 )
@@ -38,6 +42,10 @@ class UnitGaussian(Membership):
             return {"center": 2 * xp.vecdot(gradient, distance, axis=-3)}, None
 
         return log_degrees, pullback
+
+    def log_product(self, xp: Namespace, params: Params, x: Array) -> tuple[Array, Pullback]:
+        width = xp.full_like(params["center"], math.sqrt(0.5))
+        return Gaussian().log_product(xp, params | {"width": width}, x)
 
 
 @final

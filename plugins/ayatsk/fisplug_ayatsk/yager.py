@@ -1,5 +1,7 @@
 """The Yager t-norm, with a fixed or an adaptive exponent. Equation numbers are the article's."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from typing import final

@@ -1,0 +1,49 @@
+"""Keeping default learning rates safe, and refusing a run that diverged."""
+
+import math
+
+from fisplug.arrays import Namespace
+from fisplug.recipe import Recipe
+from fisplug.training.objectives import Objective
+
+DIVERGED = 10
+"""A final loss of this many times the first is divergence."""
+DIVERGED_AT_DEFAULT = 1e6
+"""The same at a preset's rate. Adam's first steps overshoot far on wide data and then recover,
+so a short run that ends there is only unfinished."""
+
+
+def safe_rate(xp: Namespace, recipe: Recipe, objective: Objective, n_features: int) -> float:
+    """The user's rate as it is, or the preset's, lowered if training could diverge at it."""
+    rate, linear = recipe.learning_rate, recipe.optimizer.linear
+    batched = recipe.batch_size is not None
+    at_risk = linear or (batched and "batch_size" in recipe.overridden)
+    if "learning_rate" in recipe.overridden or not at_risk:
+        return rate
+    curvatures = objective.row_curvatures()
+    if curvatures is None:
+        return rate
+    if not batched:
+        # The mean bounds the Hessian's largest eigenvalue, and descent is stable below 2 / that.
+        mean = float(xp.mean(curvatures))
+        return rate if rate * mean < 2 else 1 / mean
+    largest = float(xp.max(curvatures))
+    # Adam moves every weight by about the rate, so it moves an output by rate |phi|_1 at most.
+    return min(rate, 1 / (largest if linear else math.sqrt((n_features + 1) * largest)))
+
+
+def refuse_divergence(curve: list[float], recipe: Recipe, rate: float) -> None:
+    """`curve[e]` is the loss after e epochs."""
+    if not math.isfinite(curve[0]):
+        raise ValueError(
+            f"The loss is {curve[0]} before the first epoch: one of the model's parts gives "
+            "values that are not finite on this data."
+        )
+    factor = DIVERGED if "learning_rate" in recipe.overridden else DIVERGED_AT_DEFAULT
+    limit = curve[0] + (factor - 1) * abs(curve[0])
+    last_sound = max(epoch for epoch, loss in enumerate(curve) if -math.inf < loss <= limit)
+    if last_sound < len(curve) - 1:
+        raise ValueError(
+            f"Training diverged at epoch {last_sound + 1}: the loss went from {curve[0]:.3g} to "
+            f"{curve[-1]:.3g}. Lower learning_rate, which is {rate:g}."
+        )

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from joblib import Parallel, delayed
+from numpy.testing import assert_allclose, assert_array_equal
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from fisplug import TSKClassifier
+from fisplug.backends import powers
+from fisplug.backends.selection import HOST
+from fisplug.backends.threads import SingleThreaded
+from tests.support import table
+
+CUBE = np.random.default_rng(0).random((40, 3, 50))
+
+
+@pytest.mark.parametrize("exponent", [1, 2, 2.7, 31.28, 256])
+@pytest.mark.parametrize("axes", [(0, 1, 2), (2, 0, 1)])
+def test_tabulated_power_matches_the_c_library(exponent, axes, monkeypatch):
+    monkeypatch.setattr(powers, "_vectorised", lambda: False)
+    base = (CUBE**5).transpose(axes)
+    base[0, 0, :3] = 0, 1, np.nan
+    floor = 1e-32 ** (1 / exponent)
+    result = powers.tabulated_power(base, exponent, floor)
+    # One rounding of the base moves the power by `exponent` roundings.
+    tolerance = (exponent + 3) * np.finfo(float).eps
+    assert_allclose(result, np.maximum(base, floor) ** exponent, rtol=tolerance)
+    assert result.strides == base.strides
+
+
+@pytest.mark.parametrize("axis", [0, 1, -1, -2, -3])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_the_fast_namespace_means_what_numpy_means(axis, order):
+    xp, a = HOST.xp, np.asarray(CUBE, order=order)
+    assert_allclose(xp.vecdot(a, a + 1, axis=axis), np.vecdot(a, a + 1, axis=axis))
+    for name in ("sum", "min", "max"):
+        assert getattr(xp, name)(a) == getattr(np, name)(a)
+        assert_array_equal(*(getattr(n, name)(a, axis=axis, keepdims=True) for n in (xp, np)))
+    assert_array_equal(xp.clip(a, max=0.5), np.clip(a, max=0.5))
+
+
+def test_a_fit_leaves_numpys_settings_alone():
+    before = threadpool_info(), np.geterr(), np.getbufsize()
+    TSKClassifier("ayatsk", epochs=2, n_jobs=2).fit(*table(5000, 50))
+    assert (threadpool_info(), np.geterr(), np.getbufsize()) == before
+
+
+def test_overlapping_holders_restore_the_users_thread_count():
+    counts = [8]
+    library = SingleThreaded(lambda: counts[-1], counts.append, per_thread=False)
+    first, second = library.hold(), library.hold()
+    first.__enter__()
+    second.__enter__()
+    first.__exit__(None, None, None)
+    assert counts == [8, 1]
+    second.__exit__(None, None, None)
+    assert counts == [8, 1, 8]
+
+
+def test_default_threads_follow_the_users_limit_and_joblib():
+    if not any(pool["user_api"] == "blas" for pool in threadpool_info()):
+        pytest.skip("this BLAS has no thread setting")
+    with threadpool_limits(1):
+        assert HOST.tile_threads(None) == 1
+        assert HOST.tile_threads(3) == 3
+    assert Parallel(n_jobs=-1)([delayed(HOST.tile_threads)(None)]) == [1]

@@ -1,0 +1,48 @@
+"""Data and registry sweeps that several test modules share."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from fisplug import TSKClassifier, TSKRegressor
+from fisplug.registry import registry
+from fisplug.reproduction import datasets
+
+ROOT = Path(__file__).parents[1]
+DATA = Path(os.environ["FISPLUG_DATA"]) if os.environ.get("FISPLUG_DATA") else None
+
+
+def names(kind):
+    return list(registry().entries[kind])
+
+
+def part(kind, name):
+    return registry().find(kind, name)
+
+
+every_preset = pytest.mark.parametrize("preset", names("preset"))
+both_estimators = pytest.mark.parametrize("estimator", [TSKClassifier, TSKRegressor])
+
+
+@cache
+def load(name):
+    """Read-only X and y. The gene sets come from the folder named by FISPLUG_DATA."""
+    found = datasets.find(name, DATA)
+    if found is None:
+        pytest.skip(f"needs {name}.npz in the folder named by FISPLUG_DATA")
+    found.X.setflags(write=False)
+    found.y.setflags(write=False)
+    return found.X, found.y
+
+
+def table(n_rows=60, n_features=5, n_classes=3):
+    """Random X, and labels that depend on its first column."""
+    X = np.random.default_rng(0).random((n_rows, n_features))
+    return X, np.argsort(np.argsort(X[:, 0])) * n_classes // n_rows
+
+
+def raw_outputs(model, X):
+    return model.decision_function(X) if isinstance(model, TSKClassifier) else model.predict(X)

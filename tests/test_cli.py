@@ -85,16 +85,13 @@ class TestReproduce:
 
 
 # From an independent float64 implementation of the articles' formulas, on the same folds.
+SETS = ["iris", "wine", "wdbc", "colon", "srbct", "leukemia"]
 FORMULAS = {
     ("ayatsk", 10): {"wine": 98.42, "wdbc": 95.29, "srbct": 98.83},
     ("ayatsk", 2): {"wine": 98.54, "wdbc": 96.20, "srbct": 98.83},
-    ("adatsk-paper",): {
-        "iris": 94.67, "wine": 96.05, "wdbc": 94.06, "colon": 87.24, "srbct": 96.94, "leukemia": 89.79
-    },
-    ("adatsk",): {
-        "iris": 94.53, "wine": 98.88, "wdbc": 96.59, "colon": 83.19, "srbct": 97.89, "leukemia": 92.71
-    },
-}  # fmt: skip
+    ("adatsk-paper",): dict(zip(SETS, [94.67, 96.05, 94.06, 87.24, 96.94, 89.79], strict=True)),
+    ("adatsk",): dict(zip(SETS, [94.53, 98.88, 96.59, 83.19, 97.89, 92.71], strict=True)),
+}
 
 
 @pytest.mark.slow

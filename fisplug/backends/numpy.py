@@ -53,16 +53,20 @@ class NumpyBackend(Backend):
 
     @contextmanager
     def computing(self) -> Iterator[None]:
-        # errstate puts back both of the thread's settings.
-        with BLAS.hold(), np.errstate():
-            self.start_thread()
+        with BLAS.hold(), np.errstate():  # errstate puts back both settings
+            _set_up_ufuncs()
             yield
 
     def start_thread(self) -> None:
-        # Overflow ends in a loss that is not finite, which training reports with its cause.
-        np.seterr(all="ignore")
-        # A broadcast along runs shorter than the buffer is copied first.
-        np.setbufsize(512)
+        BLAS.join()
+        _set_up_ufuncs()
+
+
+def _set_up_ufuncs() -> None:
+    # Overflow ends in a loss that is not finite, which training reports with its cause.
+    np.seterr(all="ignore")
+    # A broadcast along runs shorter than the buffer is copied first.
+    np.setbufsize(512)
 
 
 @cache

@@ -5,22 +5,27 @@ thread count.
 """
 
 import threading
-from collections.abc import Callable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cached_property
 from typing import Any
 
 
-class SingleThreaded:
-    """Sets a library to one thread, and puts the user's count back however holders overlap."""
+class NativePool(ABC):
+    """A library's thread count, which is put back however its holders overlap."""
 
-    def __init__(
-        self, read: Callable[[], int], write: Callable[[int], None], *, per_thread: bool
-    ) -> None:
-        self._read, self._write, self._per_thread = read, write, per_thread
+    def __init__(self) -> None:
         self._lock = threading.Lock()
         self._holders = 0
         self._users_count = 1
+
+    @abstractmethod
+    def _read(self) -> int: ...
+
+    @abstractmethod
+    def _write(self, count: int, *, shared: bool) -> None:
+        """Set the calling thread's own count; if `shared`, also one that all threads share."""
 
     def free_threads(self) -> int:
         """The user's count, which joblib lowers in its workers; 1 while others are computing."""
@@ -32,38 +37,44 @@ class SingleThreaded:
         with self._lock:
             if not self._holders:
                 self._users_count = self._read()
-            if self._per_thread or not self._holders:
-                self._write(1)
+            self._write(1, shared=not self._holders)
             self._holders += 1
         try:
             yield
         finally:
             with self._lock:
                 self._holders -= 1
-                if self._per_thread or not self._holders:
-                    self._write(self._users_count)
+                self._write(self._users_count, shared=not self._holders)
+
+    def join(self) -> None:
+        """For a thread that lives and ends within another's `hold`."""
+        with self._lock:
+            self._write(1, shared=False)
 
 
-@cache
-def _blas_libraries() -> list[Any]:
-    from threadpoolctl import ThreadpoolController
+class _Blas(NativePool):
+    @cached_property
+    def _controller(self) -> Any:
+        from threadpoolctl import ThreadpoolController
 
-    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+        return ThreadpoolController().select(user_api="blas")
+
+    def _read(self) -> int:
+        if libraries := self._controller.lib_controllers:
+            return int(min(library.num_threads for library in libraries))
+        # Apple's Accelerate has no thread setting to follow.
+        from joblib import cpu_count, parallel
+
+        return 1 if parallel.get_active_backend()[0].nesting_level else int(cpu_count())
+
+    def _write(self, count: int, *, shared: bool) -> None:
+        for library in self._controller.lib_controllers:
+            openmp = getattr(library, "threading_layer", None) == "openmp"
+            if shared or openmp or library.internal_api == "mkl":
+                library.set_num_threads(count)
+            # Otherwise threadpoolctl ignores all threads but the first that set OpenBLAS's count.
+            if library.internal_api == "openblas":
+                library.clear_controlling_thread()
 
 
-def _blas_threads() -> int:
-    counts = [library.num_threads for library in _blas_libraries()]
-    if counts:
-        return int(min(counts))
-    # Apple's Accelerate has no thread setting to follow.
-    from joblib import cpu_count, parallel
-
-    return 1 if parallel.get_active_backend()[0].nesting_level else int(cpu_count())
-
-
-def _set_blas_threads(count: int) -> None:
-    for library in _blas_libraries():
-        library.set_num_threads(count)
-
-
-BLAS = SingleThreaded(_blas_threads, _set_blas_threads, per_thread=False)
+BLAS = _Blas()

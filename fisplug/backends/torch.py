@@ -1,7 +1,7 @@
 """The torch backend. torch is optional and slow to load, so it is imported on first use."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
@@ -13,7 +13,7 @@ import numpy as np
 
 from fisplug.arrays import Array, HostArray, Namespace
 from fisplug.backends.namespaces import amended
-from fisplug.backends.threads import SingleThreaded
+from fisplug.backends.threads import NativePool
 from fisplug.interfaces.backend import Backend, State, Step
 
 
@@ -28,11 +28,17 @@ def _torch() -> Any:
         ) from error
 
 
-_INTRA_OP = SingleThreaded(
-    lambda: _torch().get_num_threads(),
-    lambda count: _torch().set_num_threads(count),
-    per_thread=True,
-)
+class _IntraOp(NativePool):
+    def _read(self) -> int:
+        return int(_torch().get_num_threads())
+
+    def _write(self, count: int, *, shared: bool) -> None:
+        # torch sets a thread up on first use, which would undo a change made before that.
+        self._read()
+        _torch().set_num_threads(count)
+
+
+_INTRA_OP = _IntraOp()
 
 
 @final
@@ -114,16 +120,11 @@ class TorchBackend(Backend):
     def tile_threads(self, wanted: int | None) -> int:
         return (wanted or _INTRA_OP.free_threads()) if self._spreads_tiles else 1
 
-    @contextmanager
-    def computing(self) -> Iterator[None]:
-        _torch().get_num_threads()  # as in start_thread
-        with _INTRA_OP.hold() if self._spreads_tiles else nullcontext():
-            yield
+    def computing(self) -> AbstractContextManager[object]:
+        return _INTRA_OP.hold() if self._spreads_tiles else nullcontext()
 
     def start_thread(self) -> None:
-        # torch sets a thread's count up on first use, which would undo an earlier change.
-        _torch().get_num_threads()
-        _torch().set_num_threads(1)
+        _INTRA_OP.join()
 
     def iterate(self, step: Step, state: State) -> Iterator[tuple[State, Array]]:
         if self.compile:

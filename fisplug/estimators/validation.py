@@ -130,7 +130,7 @@ def read_labels(y: Any) -> HostArray:
     labels = column_or_1d(labels, warn=True)
     assert_all_finite(labels, input_name="y")
     check_classification_targets(labels)
-    return labels
+    return np.asarray(labels)
 
 
 def _label(column: int, names: Sequence[object] | None) -> str:

@@ -110,7 +110,7 @@ class TNorm(Stage):
     def combine(self, xp: Namespace, degrees: Array) -> Array:
         """The firing strengths f, reducing the last axis: (N, R, D) to (N, R)."""
 
-    def adapt(self, membership: Membership, n_features: int) -> "TNorm":
+    def adapt(self, membership: Membership, n_features: int) -> TNorm:
         """The t-norm to use for these inputs. Raise ValueError to refuse them."""
         return self
 

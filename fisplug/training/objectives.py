@@ -9,7 +9,6 @@ from functools import partial
 from typing import NamedTuple
 
 from fisplug.arrays import Array
-from fisplug.interfaces.backend import Backend
 from fisplug.interfaces.learning import Loss
 from fisplug.model import Runner
 from fisplug.network import Backward, Values
@@ -43,14 +42,14 @@ def is_linear(runner: Runner, X: Array) -> bool:
 
 
 def _loss_and_slope(
-    backend: Backend, loss: Loss, outputs: Array, targets: Array
+    runner: Runner, loss: Loss, outputs: Array, targets: Array
 ) -> tuple[Array, Array]:
     """The summed loss and its gradient by the outputs."""
-    xp = backend.xp
+    xp = runner.xp
     slope = loss.gradient(xp, outputs, targets)
     if slope is not None:
         return xp.sum(loss.row_losses(xp, outputs, targets), axis=0), slope
-    losses, pullback = backend.derive(loss.row_losses, outputs, targets)
+    losses, pullback = runner.tiler.backend.derive(loss.row_losses, outputs, targets)
     return xp.sum(losses, axis=0), pullback(xp.ones_like(losses))
 
 
@@ -98,7 +97,7 @@ class TiledObjective(Objective):
         def of_tile(rows: Tile | slice | Array) -> Array:
             tile = self._load(rows)
             outputs, backward = self._forward(values, tile)
-            loss, slope = _loss_and_slope(runner.tiler.backend, self._loss, outputs, tile.targets)
+            loss, slope = _loss_and_slope(runner, self._loss, outputs, tile.targets)
             return xp.concat([*self._flatten(backward(slope)), loss[None]])
 
         total = runner.tiler.sum(of_tile, tiles)
@@ -176,9 +175,9 @@ class GramObjective(Objective):
         self.start = xp.reshape(xp.zeros_like(targets), (-1,))
 
     def loss_and_gradient(self, vector: Array, batch: Array | None = None) -> tuple[Array, Array]:
-        backend, n_rows = self._runner.tiler.backend, self._targets.shape[0]
-        loss, slope = _loss_and_slope(backend, self._loss, self.outputs(vector), self._targets)
-        return loss / n_rows, backend.xp.reshape(slope, (-1,)) / n_rows
+        runner, n_rows = self._runner, self._targets.shape[0]
+        loss, slope = _loss_and_slope(runner, self._loss, self.outputs(vector), self._targets)
+        return loss / n_rows, runner.xp.reshape(slope, (-1,)) / n_rows
 
     def outputs(self, vector: Array) -> Array:
         return self._gram @ self._as_rows(vector) + self._first_outputs

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from joblib import Parallel, delayed
@@ -7,7 +9,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from fisplug import TSKClassifier
 from fisplug.backends import powers
 from fisplug.backends.selection import HOST
-from fisplug.backends.threads import SingleThreaded
+from fisplug.backends.threads import BLAS
 from tests.support import table
 
 CUBE = np.random.default_rng(0).random((40, 3, 50))
@@ -44,16 +46,20 @@ def test_a_fit_leaves_numpys_settings_alone():
     assert (threadpool_info(), np.geterr(), np.getbufsize()) == before
 
 
-def test_overlapping_holders_restore_the_users_thread_count():
-    counts = [8]
-    library = SingleThreaded(lambda: counts[-1], counts.append, per_thread=False)
-    first, second = library.hold(), library.hold()
-    first.__enter__()
-    second.__enter__()
-    first.__exit__(None, None, None)
-    assert counts == [8, 1]
-    second.__exit__(None, None, None)
-    assert counts == [8, 1, 8]
+def blas_threads():
+    return {pool["num_threads"] for pool in BLAS._controller.info()}
+
+
+def test_overlapping_holders_on_two_threads_restore_the_users_count():
+    before, first, second = blas_threads(), BLAS.hold(), BLAS.hold()
+    with ThreadPoolExecutor(1) as other:
+        first.__enter__()
+        other.submit(second.__enter__).result()
+        first.__exit__(None, None, None)
+        during = other.submit(blas_threads).result()
+        other.submit(second.__exit__, None, None, None).result()
+    assert during <= {1}
+    assert blas_threads() == before
 
 
 def test_default_threads_follow_the_users_limit_and_joblib():

@@ -122,9 +122,11 @@ def test_replaying_a_recorded_step_trains_the_same_model(preset, shape, monkeypa
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @every_preset
-def test_a_step_compiles_whole_and_gives_the_same_model(preset, monkeypatch):
+@every_path
+def test_a_step_compiles_whole_and_gives_the_same_model(preset, shape, monkeypatch):
+    torch.compiler.reset()
     monkeypatch.setattr(torch, "compile", partial(torch.compile, fullgraph=True))
-    X, y = table()
+    X, y = table(*shape)
     model = TSKClassifier(preset, backend="torch", epochs=10)
     expected = model.fit(X, y).decision_function(X)
     model.set_params(backend__compile=True)

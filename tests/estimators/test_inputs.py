@@ -177,9 +177,9 @@ def test_float64_is_never_narrowed_unasked():
 
 def test_fits_in_threads_are_independent(put, get):
     def fit(k):
-        X, y = table(n_rows=300 + k, n_features=5 * k)
-        model = TSKClassifier("ayatsk", epochs=20).set_params(membership__k=k)
-        return get(model.fit(put(X), y).decision_function(put(X)))
+        X, y = table(n_rows=4000 + k, n_features=5 * k)
+        model = TSKClassifier("ayatsk", epochs=4).set_params(membership__k=k)
+        return get(model.fit(put(X), y).predict_proba(put(X)))
 
     ks = [2, 3, 5, 10] * 2
     with ThreadPoolExecutor(4) as pool:

@@ -31,10 +31,10 @@ def test_check_estimator(preset, estimator):
 
 @every_preset
 @both_estimators
-@pytest.mark.backend("strict")
+@pytest.mark.backend("torch")
 @pytest.mark.filterwarnings("default")
 def test_array_api_checks_really_run(preset, estimator):
-    pytest.importorskip("torch")
+    pytest.importorskip("array_api_strict")
     ran = []
     for instance, check in estimator_checks_generator(estimator(preset)):
         if "array_api" in repr(check) and not any(

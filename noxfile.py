@@ -1,0 +1,81 @@
+"""Run `nox` for every check, or `nox --list` for the sessions."""
+
+import os
+import shutil
+
+import nox
+
+nox.options.default_venv_backend = "venv"
+nox.options.reuse_existing_virtualenvs = True
+
+TEST_TOOLS = nox.project.dependency_groups(nox.project.load_toml("pyproject.toml"), "test")
+# Pinned so that checks and benchmarks are repeatable. Set FISPLUG_TORCH to try another release.
+TORCH = os.environ.get("FISPLUG_TORCH", "torch==2.13.0")
+
+
+def install(session, *packages):
+    session.install(*packages, *TEST_TOOLS, "--editable", ".")
+
+
+def pytest(session, *arguments):
+    session.run("pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments, *session.posargs)
+
+
+@nox.session
+def lint(session):
+    """Check the style of all code."""
+    session.install("ruff==0.17.8")
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--check", ".")
+
+
+@nox.session
+def types(session):
+    """Check the source's type annotations."""
+    session.install("mypy==2.5.0", "types-tabulate", "types-tqdm", "--editable", ".")
+    session.run("mypy")
+
+
+@nox.session
+def numpy(session):
+    """Test on NumPy, with torch not installed."""
+    install(session)
+    session.run("python", "-c", "import importlib.util as u; assert not u.find_spec('torch')")
+    pytest(session, "--backend=numpy")
+
+
+@nox.session
+def torch(session):
+    """Test on torch, on the CPU, with scikit-learn's array API checks for every library."""
+    install(session, TORCH, "array-api-strict")
+    pytest(session, "--backend=torch")
+
+
+@nox.session
+def strict(session):
+    """Test on the second device of array-api-strict."""
+    install(session, "array-api-strict")
+    pytest(session, "--backend=strict")
+
+
+@nox.session
+def cuda(session):
+    """Test on CUDA, where there is a GPU."""
+    if not shutil.which("nvidia-smi"):
+        session.skip("there is no NVIDIA GPU")
+    install(session, TORCH)
+    pytest(session, "--backend=cuda")
+
+
+@nox.session(default=False)
+def slow(session):
+    """Test the whole published protocols, and torch.compile."""
+    install(session, TORCH)
+    session.run("pytest", "-m", "slow", *session.posargs)
+
+
+@nox.session(default=False)
+def benchmarks(session):
+    """Time fisplug beside highFIS, which is GPL and installed for this alone."""
+    install(session, TORCH, "highfis==0.36.0")
+    session.run("python", "-m", "tests.benchmarks", *session.posargs)

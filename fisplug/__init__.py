@@ -15,14 +15,13 @@ from fisplug.arrays import (
     unit_power,
 )
 from fisplug.experiments import CrossValidation, Experiment, Protocol
-from fisplug.hooks import hookimpl
+from fisplug.hooks import PluginWarning, hookimpl
 from fisplug.interfaces.backend import Backend
 from fisplug.interfaces.component import Component, parameter
 from fisplug.interfaces.learning import Loss, Optimizer
 from fisplug.interfaces.stages import Consequent, Defuzzifier, Layout, Membership, TNorm
 from fisplug.interfaces.structure import ColumnStats, Initializer, RuleBase, Sample, Scaling
 from fisplug.presets import Preset, Shape
-from fisplug.registry import PluginWarning
 from fisplug.standard.consequents import FirstOrder
 from fisplug.standard.defuzzifiers import SumNormalization
 from fisplug.standard.initializers import Grid, KMeans

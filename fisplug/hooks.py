@@ -15,6 +15,10 @@ hookimpl = pluggy.HookimplMarker(PROJECT)
 hookspec = pluggy.HookspecMarker(PROJECT)
 
 
+class PluginWarning(UserWarning):
+    """A plugin was left out because it is faulty."""
+
+
 @hookspec
 def register_components(register: Callable[[str, Component], None]) -> None:
     """Call `register(name, instance)` for each part. The instance holds its defaults."""

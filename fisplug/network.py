@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -54,7 +55,6 @@ class Circuit:
         self.network, self.backend, self.xp = network, backend, backend.xp
         table = network.rule_table
         self._table = None if table is None else backend.from_numpy(table)
-        self._derived: set[str] = set()
         # A t-norm that sums logarithms can skip the (N, R, D) array, if the membership can too.
         self._power = None
         if table is None and type(network.membership).log_product is not Membership.log_product:
@@ -131,26 +131,19 @@ class Circuit:
 
     def _run(self, stage: Stage, values: Values, inputs: Array) -> tuple[Array, Pullback]:
         params = values[stage.kind]
-        if stage.kind in self._derived:
-            return _derive(self.backend, stage, params, inputs)
         result, pullback = stage.forward(self.xp, params, inputs)
-        if pullback is not None:
-            return result, pullback
-
-        def derive_late(gradient: Array) -> tuple[Params, Array | None]:
-            # Now that a gradient is wanted, later passes trace the formula from the start.
-            self._derived.add(stage.kind)
-            return _derive(self.backend, stage, params, inputs)[1](gradient)
-
-        return result, derive_late
+        return result, pullback or partial(_derived_pullback, self.backend, stage, params, inputs)
 
 
-def _derive(
-    backend: Backend, stage: Stage, params: Params, inputs: Array
-) -> tuple[Array, Pullback]:
+def _derived_pullback(
+    backend: Backend, stage: Stage, params: Params, inputs: Array, gradient: Array
+) -> tuple[Params, Array | None]:
+    """Traces this stage alone, and only once a gradient is wanted."""
     if stage.reads_data:
-        result, back = backend.derive(lambda xp, p, x: stage.forward(xp, p, x)[0], params, inputs)
-        return result, lambda gradient: (back(gradient), None)
-    return backend.derive(
+        _, pullback = backend.derive(lambda xp, p, x: stage.forward(xp, p, x)[0], params, inputs)
+        return pullback(gradient), None
+    _, pullback = backend.derive(
         lambda xp, both, _: stage.forward(xp, both[0], both[1])[0], (params, inputs), None
     )
+    by_params, by_inputs = pullback(gradient)
+    return by_params, by_inputs

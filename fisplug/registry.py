@@ -19,10 +19,6 @@ from fisplug.presets import Preset
 STANDARD = EntryPoint("standard", "fisplug.standard", hooks.PROJECT)
 
 
-class PluginWarning(UserWarning):
-    """A plugin was left out because it is faulty."""
-
-
 @dataclass(frozen=True)
 class Entry:
     value: Component | Preset
@@ -95,7 +91,7 @@ class Registry:
                     f"{type(error).__name__}: {error}"
                 )
         for fault in self.faults:
-            warnings.warn(fault, PluginWarning, stacklevel=2)
+            warnings.warn(fault, hooks.PluginWarning, stacklevel=2)
 
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> str:

@@ -13,6 +13,7 @@ from typing import Self, TypeVar
 from fisplug.arrays import Array, Namespace
 from fisplug.backends.allocator import keep_freed_memory
 from fisplug.interfaces.backend import Backend
+from fisplug.interfaces.threads import NativePool
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -25,14 +26,9 @@ class Tiler:
     """
 
     def __init__(self, backend: Backend, table: Array, n_threads: int | None) -> None:
-        self.backend = backend
-        self._n_threads = backend.tile_threads(n_threads)
-        if n_threads is None:
-            # On a machine with many cores, the threads' temporaries must not outgrow the table.
-            row_bytes = table.shape[1] * (4 if table.dtype == backend.xp.float32 else 8)
-            per_thread = 8 * backend.tile_bytes + 32 * row_bytes
-            affordable = (table.shape[0] * row_bytes + 2**26) // per_thread
-            self._n_threads = min(self._n_threads, max(2, affordable))
+        self.backend, self._table, self._wanted = backend, table, n_threads
+        self._native = backend.native_pool
+        self._n_threads = 0  # until the work proves large enough to decide
         self._pool: ThreadPoolExecutor | None = None
         self._stack = ExitStack()
 
@@ -46,14 +42,17 @@ class Tiler:
 
     def cut(self, n_rows: int, row_bytes: int) -> list[slice]:
         """Tiles of nearly equal size; an even number, if several, so that cores finish together."""
+        # A few values are done before the library's threads could be set aside.
+        if self._native and not self._n_threads and n_rows * row_bytes > 4096:
+            self._take_over_threads(self._native)
         count = math.ceil(n_rows * row_bytes / self.backend.tile_bytes)
         count = min(n_rows, count + count % 2 if count > 1 else 1)
         return [slice(*ends) for ends in pairwise(n_rows * i // count for i in range(count + 1))]
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-        if self._n_threads == 1 or len(items) == 1:
+        if self._pool is None or len(items) == 1:
             return map(function, items)
-        return self._map_on_threads(function, items)
+        return self._map_on_threads(self._pool, function, items)
 
     def sum(self, function: Callable[[Item], Array], items: Sequence[Item]) -> Array:
         return reduce(operator.add, self.map(function, items))
@@ -62,16 +61,28 @@ class Tiler:
         parts = list(self.map(function, items))
         return parts[0] if len(parts) == 1 else self.backend.xp.concat(parts)
 
-    def _map_on_threads(
-        self, function: Callable[[Item], Result], items: Sequence[Item]
-    ) -> Iterator[Result]:
-        if self._pool is None:
-            pool = ThreadPoolExecutor(self._n_threads, "fisplug", self.backend.start_thread)
+    def _take_over_threads(self, native: NativePool) -> None:
+        # On a machine with many cores, the threads' temporaries must not outgrow the table.
+        n_rows, n_columns = self._table.shape
+        row_bytes = n_columns * (4 if self._table.dtype == self.backend.xp.float32 else 8)
+        affordable = (n_rows * row_bytes + 2**26) // (8 * self.backend.tile_bytes + 32 * row_bytes)
+        self._n_threads = self._wanted or min(native.free_threads(), max(2, affordable))
+        self._stack.enter_context(native.hold())
+        if self._n_threads > 1:
+            pool = ThreadPoolExecutor(self._n_threads, "fisplug", native.join)
             self._pool = self._stack.enter_context(pool)
+
+    def _map_on_threads(
+        self, pool: ThreadPoolExecutor, function: Callable[[Item], Result], items: Sequence[Item]
+    ) -> Iterator[Result]:
+        def work(item: Item) -> Result:
+            with self.backend.computing():
+                return function(item)
+
         # Only a few tiles run ahead, as each result may be as large as the model.
         pending: deque[Future[Result]] = deque()
         for item in items:
-            pending.append(self._pool.submit(function, item))
+            pending.append(pool.submit(work, item))
             if len(pending) > 2 * self._n_threads:
                 yield pending.popleft().result()
         while pending:

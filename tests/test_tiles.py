@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fisplug import TSKClassifier
+from fisplug.backends.blas import BLAS
 from fisplug.backends.selection import HOST
-from fisplug.backends.threads import BLAS
 from fisplug.tiles import Tiler
 from tests.support import every_preset, table
 
@@ -14,7 +14,8 @@ from tests.support import every_preset, table
 @pytest.mark.parametrize("n_rows", [1, 7, 1000])
 @pytest.mark.parametrize("row_bytes", [8, 10**4, 10**9])
 def test_tiles_cover_each_row_once(n_rows, row_bytes):
-    tiles = Tiler(HOST, np.zeros((1, 1)), 1).cut(n_rows, row_bytes)
+    with Tiler(HOST, np.zeros((1, 1)), 1) as tiler:
+        tiles = tiler.cut(n_rows, row_bytes)
     assert [row for tile in tiles for row in range(n_rows)[tile]] == list(range(n_rows))
     assert all(tile.stop > tile.start for tile in tiles)
 

@@ -10,10 +10,11 @@ from typing import Any, Self, final
 import numpy as np
 
 from fisplug.arrays import Array, HostArray, Namespace
+from fisplug.backends.blas import BLAS
 from fisplug.backends.namespaces import amended
 from fisplug.backends.powers import tabulated_power
-from fisplug.backends.threads import BLAS
 from fisplug.interfaces.backend import Backend
+from fisplug.interfaces.threads import NativePool
 
 
 @final
@@ -48,25 +49,17 @@ class NumpyBackend(Backend):
 
         return autograd.derive(function, variables, constants)
 
-    def tile_threads(self, wanted: int | None) -> int:
-        return wanted or BLAS.free_threads()
+    @property
+    def native_pool(self) -> NativePool:
+        return BLAS
 
     @contextmanager
     def computing(self) -> Iterator[None]:
-        with BLAS.hold(), np.errstate():  # errstate puts back both settings
-            _set_up_ufuncs()
+        # Overflow ends in a loss that is not finite, which training reports with its cause.
+        with np.errstate(all="ignore"):
+            # A broadcast along runs shorter than the buffer is copied first. errstate restores it.
+            np.setbufsize(512)
             yield
-
-    def start_thread(self) -> None:
-        BLAS.join()
-        _set_up_ufuncs()
-
-
-def _set_up_ufuncs() -> None:
-    # Overflow ends in a loss that is not finite, which training reports with its cause.
-    np.seterr(all="ignore")
-    # A broadcast along runs shorter than the buffer is copied first.
-    np.setbufsize(512)
 
 
 @cache

@@ -1,57 +1,68 @@
-"""Fast float64 powers for NumPy on processors without AVX-512.
+"""Fast powers for NumPy on processors without AVX-512.
 
-There NumPy takes float64 logarithms and exponentials one value at a time, while its arithmetic
-is vectorised. So x^p is split into node^p (1 + d)^p, where the node is x cut to its leading
-bits: the first factor comes from a table and the second from a few terms of the binomial series.
-That takes less than half the time of exp(p ln x), and is as accurate.
+There NumPy's logarithm and exponential cost ten to twenty-five times its arithmetic. So x^p is
+split into node^p (1 + d)^p, where the node is x cut to its leading bits: the first factor comes
+from a table and the second from a few terms of the binomial series. The error is that of
+rounding x once, as it is for exp(p ln x), and in float64 it takes less than half the time.
 """
 
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.lib.introspect import opt_func_info
 
 from fisplug.arrays import HostArray
 
-KEPT_BITS = 13
-DROPPED_BITS = np.finfo(np.float64).nmant - KEPT_BITS
+KEPT_BITS = {"f": 15, "d": 13}
+"""Of the mantissa, for float32 and float64."""
 
 
 def tabulated_power(base: HostArray, exponent: float, floor: float) -> HostArray | None:
-    """max(base, floor)^exponent for a base of at most 1, or None where no time would be saved."""
+    """clip(base, floor, 1)^exponent, or None where no time would be saved."""
     # Below these exponents the table grows large, and above them the series grows long.
-    if base.dtype != np.float64 or base.size < 4096 or not 1 <= exponent <= 256 or _vectorised():
+    suits = base.nbytes >= 2**15 and 1 <= exponent <= 256 and base.dtype.char in KEPT_BITS
+    if not suits or _has_avx512():
         return None
-    first, table, series = _tabulate(exponent, floor)
+    table = _table(base.dtype, exponent, floor)
     result = base.clip(floor, 1.0)
     flat = result.ravel("K")  # a view, since `result` is new and has no gaps
-    nodes = flat.view(np.uint64) & np.uint64(2**64 - 2**DROPPED_BITS)
-    excess = flat / nodes.view(np.float64)
+    nodes = flat.view(table.bits) & table.mask
+    excess = flat / nodes.view(base.dtype)
     excess -= 1
-    np.multiply(excess, series[-1], out=flat)
-    for coefficient in series[-2::-1]:
+    np.multiply(excess, table.series[-1], out=flat)
+    for coefficient in table.series[-2::-1]:
         flat += coefficient
         flat *= excess
     flat += 1
-    nodes >>= DROPPED_BITS
-    nodes -= first
+    nodes >>= table.dropped
+    nodes -= table.first
     # NaN has no node, but is already in the series.
-    flat *= table.take(nodes.view(np.int64), mode="clip", out=excess)
+    flat *= table.powers.take(nodes.view(f"i{base.itemsize}"), mode="clip", out=excess)
     return result
 
 
-@lru_cache(maxsize=4)
-def _tabulate(exponent: float, floor: float) -> tuple[int, HostArray, list[float]]:
-    first, last = (int(np.float64(end).view(np.uint64)) >> DROPPED_BITS for end in (floor, 1.0))
-    nodes = np.arange(first, last + 1, dtype=np.uint64) << DROPPED_BITS
-    series, following = [exponent], exponent * (exponent - 1) / 2
-    while abs(following) * 2.0 ** (-KEPT_BITS * (len(series) + 1)) > np.finfo(np.float64).eps:
-        series.append(following)
-        following *= (exponent - len(series)) / (len(series) + 1)
-    return first, nodes.view(np.float64) ** exponent, series
+class _Table:
+    def __init__(self, dtype: np.dtype[Any], exponent: float, floor: float) -> None:
+        kept, limits = KEPT_BITS[dtype.char], np.finfo(dtype)
+        self.bits, self.dropped = np.dtype(f"u{dtype.itemsize}"), limits.nmant - kept
+        self.mask = 2**limits.bits - 2**self.dropped
+        self.first, last = (np.array([floor, 1], dtype).view(self.bits) >> self.dropped).tolist()
+        nodes = (np.arange(self.first, last + 1, dtype=self.bits) << self.dropped).view(dtype)
+        self.powers = (nodes.astype(np.float64) ** exponent).astype(dtype)
+        self.series, negligible = [exponent], exponent * float(limits.eps) / 2
+        while True:
+            order = len(self.series) + 1
+            coefficient = self.series[-1] * (exponent - order + 1) / order
+            if abs(coefficient) * 2.0 ** (-kept * order) <= negligible:
+                break
+            self.series.append(coefficient)
+
+
+_table = lru_cache(maxsize=16)(_Table)
 
 
 @cache
-def _vectorised() -> bool:
+def _has_avx512() -> bool:
     kernels = opt_func_info("^log$", "float64").get("log", {})
     return any(k["current"].startswith(("AVX512", "X86_V4")) for k in kernels.values())

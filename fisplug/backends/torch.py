@@ -13,8 +13,8 @@ import numpy as np
 
 from fisplug.arrays import Array, HostArray, Namespace
 from fisplug.backends.namespaces import amended
-from fisplug.backends.threads import NativePool
 from fisplug.interfaces.backend import Backend, State, Step
+from fisplug.interfaces.threads import NativePool
 
 
 @cache
@@ -88,13 +88,21 @@ class TorchBackend(Backend):
     def adopt(self, array: Array) -> Array:
         if array.layout != _torch().strided:
             raise TypeError("Sparse tensors are not supported. Pass X.to_dense().")
-        return array.detach().to(self.device)
+        return _ordinary(array.detach().to(self.device))
 
     def derive(
         self, function: Callable[[Namespace, Any, Any], Array], variables: Any, constants: Any
     ) -> tuple[Array, Callable[[Array], Any]]:
-        value, pullback = _torch().func.vjp(lambda v: function(self.xp, v, constants), variables)
-        return value, lambda gradient: pullback(gradient)[0]
+        torch = _torch()
+        with torch.inference_mode(False):
+            variables, constants = _ordinary(variables), _ordinary(constants)
+            value, pullback = torch.func.vjp(lambda v: function(self.xp, v, constants), variables)
+
+        def pull(gradient: Array) -> Any:
+            with torch.inference_mode(False):
+                return pullback(_ordinary(gradient))[0]
+
+        return value, pull
 
     @property
     def on_host(self) -> bool:
@@ -113,18 +121,13 @@ class TorchBackend(Backend):
         return super().cache_bytes if self.on_host else 2**33
 
     @property
-    def _spreads_tiles(self) -> bool:
-        """A GPU, and compiled code, bring their own parallelism."""
-        return self.on_host and not self.compile
-
-    def tile_threads(self, wanted: int | None) -> int:
-        return (wanted or _INTRA_OP.free_threads()) if self._spreads_tiles else 1
+    def native_pool(self) -> NativePool | None:
+        # A GPU, and compiled code, bring their own parallelism.
+        return _INTRA_OP if self.on_host and not self.compile else None
 
     def computing(self) -> AbstractContextManager[object]:
-        return _INTRA_OP.hold() if self._spreads_tiles else nullcontext()
-
-    def start_thread(self) -> None:
-        _INTRA_OP.join()
+        # Inference mode takes a sixth off the cost of each call.
+        return _torch().inference_mode() if self.native_pool else nullcontext()
 
     def iterate(self, step: Step, state: State) -> Iterator[tuple[State, Array]]:
         if self.compile:
@@ -132,6 +135,15 @@ class TorchBackend(Backend):
         if self.graph and self.device.type == "cuda":
             return _replay(step, state, self.device)
         return super().iterate(step, state)
+
+
+def _ordinary(tensors: Any) -> Any:
+    """Copies of those made in inference mode, which autograd and in-place changes refuse."""
+    if isinstance(tensors, dict):
+        return {name: _ordinary(tensor) for name, tensor in tensors.items()}
+    if isinstance(tensors, tuple):
+        return tuple(map(_ordinary, tensors))
+    return tensors.clone() if tensors is not None and tensors.is_inference() else tensors
 
 
 def _replay(step: Step, state: State, device: Any) -> Iterator[tuple[State, Array]]:

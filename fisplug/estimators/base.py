@@ -89,7 +89,7 @@ class BaseTSK(TSKParameters, ABC):
 
         with Tiler(backend, X, self._n_threads()) as tiler:
             stats = column_stats(tiler, X)
-            check_ranges(stats, getattr(self, "feature_names_in_", None))
+            check_ranges(stats, "X", getattr(self, "feature_names_in_", None))
             support = varying(stats)
             if not support.any():
                 raise ValueError("Every column of X is constant, so there is nothing to learn.")
@@ -129,7 +129,8 @@ class BaseTSK(TSKParameters, ABC):
         home = home_of(X)
         X, backend, dtype = self._read(X, home, reset=False)
         with Tiler(backend, X, self._n_threads()) as tiler:
-            return move(compute(Runner(self._model, tiler, dtype), X), home)
+            result = compute(Runner(self._model, tiler, dtype), X)
+        return move(result, home)
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():

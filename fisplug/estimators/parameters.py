@@ -120,10 +120,12 @@ class TSKParameters(BaseEstimator):  # type: ignore[misc]
             name, _, path = key.partition("__")
             if name not in (KINDS if path else known):
                 raise ValueError(f"Invalid parameter. {unknown_name('parameter', key, known)}")
-            if not path:
-                setattr(trial, name, params[key])
-            elif (part := _with_field(trial._part(name), path, params[key])) != trial._part(name):
-                setattr(trial, name, part)
+            value = params[key]
+            if path:
+                part = trial._part(name)
+                if (value := _with_field(part, path, value)) is part:
+                    continue
+            setattr(trial, name, value)
         self.__dict__ = trial.__dict__
         return self
 
@@ -163,4 +165,5 @@ def _with_field(part: Component, path: str, value: object) -> Component:
         known = (f"{part.kind}__{field}" for field in fields)
         problem = unknown_name("parameter", f"{part.kind}__{path}", known)
         raise ValueError(f"Invalid parameter for {part}. {problem}")
-    return replace(part, **{name: _with_field(fields[name], rest, value) if rest else value})
+    value = _with_field(fields[name], rest, value) if rest else value
+    return part if value is fields[name] else replace(part, **{name: value})

@@ -9,6 +9,7 @@ from fisplug.arrays import Array, HostArray
 from fisplug.backends.selection import HOST, home_of
 from fisplug.estimators.base import ATTRIBUTES_DOC, BaseTSK, on_host
 from fisplug.estimators.parameters import PARAMETERS_DOC
+from fisplug.estimators.validation import check_ranges
 from fisplug.model import Runner
 from fisplug.scaler import Scaler, column_stats
 from fisplug.tiles import Tiler
@@ -50,6 +51,7 @@ class TSKRegressor(RegressorMixin, BaseTSK):  # type: ignore[misc]
         y = y.reshape(len(y), -1)
         with Tiler(HOST, y, 1) as tiler:
             stats = column_stats(tiler, y)
+            check_ranges(stats, "y")
         mean, deviation = stats.mean, stats.deviation
         self._target_scaler = Scaler(mean, np.where(deviation > 0, deviation, 1.0))
         # Rounding must stay near 1e-4 deviations, and the farthest row's output must stay finite.

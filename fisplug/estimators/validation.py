@@ -62,17 +62,21 @@ def _read_array_like(estimator: BaseEstimator, X: Any, reset: bool) -> Array:
             column, value = found
             raise ValueError(
                 f"Column {_label(column, getattr(X, 'columns', None))} of X is not numeric: it "
-                f"holds {value!r}. Encode it with sklearn.preprocessing.OneHotEncoder or "
+                f"holds {str(value)!r}. Encode it with sklearn.preprocessing.OneHotEncoder or "
                 "OrdinalEncoder in a ColumnTransformer, or drop it."
             ) from error
         raise
 
 
 def _first_non_number(X: Any) -> tuple[int, object] | None:
-    cells = np.asarray(X, dtype=object)
-    for column, values in enumerate(cells.T if cells.ndim == 2 else ()):
-        for value in values:
-            if isinstance(value, date | time | timedelta):
+    if hasattr(X, "columns"):
+        columns = [np.asarray(X[name]) for name in X.columns]
+    else:
+        cells = X if isinstance(X, np.ndarray) else np.asarray(X, dtype=object)
+        columns = list(cells.T) if cells.ndim == 2 else []
+    for column, values in enumerate(columns):
+        for value in () if values.dtype.kind in "biufc" else values.flat:
+            if isinstance(value, date | time | timedelta | np.datetime64 | np.timedelta64):
                 return column, value
             if isinstance(value, str | bytes):
                 try:
@@ -107,11 +111,11 @@ def check_values(backend: Backend, X: Array, dtype: str, names: Sequence[str] | 
     )
 
 
-def check_ranges(stats: ColumnStats, names: Sequence[str] | None) -> None:
+def check_ranges(stats: ColumnStats, table: str, names: Sequence[str] | None = None) -> None:
     if len(wide := np.flatnonzero(np.isinf(stats.maximum - stats.minimum))):
         raise ValueError(
-            f"The range of column {_label(int(wide[0]), names)} is too large for float64. "
-            "If its extreme values stand for missing ones, impute them."
+            f"The range of column {_label(int(wide[0]), names)} of {table} is too large for "
+            "float64. If its extreme values stand for missing ones, impute them."
         )
 
 

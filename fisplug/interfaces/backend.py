@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from fisplug.arrays import Array, HostArray, Namespace
 from fisplug.interfaces.component import Component
+from fisplug.interfaces.threads import NativePool
 
 State: TypeAlias = tuple[Array, ...]
 Step: TypeAlias = Callable[[State], tuple[State, Array]]
@@ -69,16 +70,14 @@ class Backend(Component):
         """How much scaled data to keep between epochs. The rest is scaled again each time."""
         return 2**28
 
-    def tile_threads(self, wanted: int | None) -> int:
-        """How many tiles to work on at once, when the user wants so many or leaves it open."""
-        return 1
+    @property
+    def native_pool(self) -> NativePool | None:
+        """The library's own threads, if tile threads should take their place."""
+        return None
 
     def computing(self) -> AbstractContextManager[object]:
-        """The settings that the calling thread holds while it computes."""
+        """The settings that each thread holds while it computes."""
         return nullcontext()
-
-    def start_thread(self) -> None:
-        """Give a new tile thread the same settings. It ends before `computing` does."""
 
     def iterate(self, step: Step, state: State) -> Iterator[tuple[State, Array]]:
         """Apply one step over and over, as fast as the library can."""

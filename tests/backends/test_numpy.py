@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from threading import current_thread
 
 import numpy as np
 import pytest
@@ -8,25 +9,27 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from fisplug import TSKClassifier
 from fisplug.backends import powers
+from fisplug.backends.blas import BLAS
 from fisplug.backends.selection import HOST
-from fisplug.backends.threads import BLAS
+from fisplug.tiles import Tiler
 from tests.support import table
 
-CUBE = np.random.default_rng(0).random((40, 3, 50))
+CUBE = np.random.default_rng(0).random((80, 3, 50))
 
 
 @pytest.mark.parametrize("exponent", [1, 2, 2.7, 31.28, 256])
 @pytest.mark.parametrize("axes", [(0, 1, 2), (2, 0, 1)])
-def test_tabulated_power_matches_the_c_library(exponent, axes, monkeypatch):
-    monkeypatch.setattr(powers, "_vectorised", lambda: False)
-    base = (CUBE**5).transpose(axes)
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_tabulated_power_matches_the_c_library(exponent, axes, dtype, monkeypatch):
+    monkeypatch.setattr(powers, "_has_avx512", lambda: False)
+    base = dtype(CUBE**5).transpose(axes)
     base[0, 0, :3] = 0, 1, np.nan
-    floor = 1e-32 ** (1 / exponent)
+    floor = float(dtype(1e-14 ** (1 / exponent)))
     result = powers.tabulated_power(base, exponent, floor)
     # One rounding of the base moves the power by `exponent` roundings.
-    tolerance = (exponent + 3) * np.finfo(float).eps
-    assert_allclose(result, np.maximum(base, floor) ** exponent, rtol=tolerance)
-    assert result.strides == base.strides
+    tolerance = (exponent + 3) * np.finfo(dtype).eps
+    assert_allclose(result, np.maximum(np.float64(base), floor) ** exponent, rtol=tolerance)
+    assert (result.dtype, result.strides) == (dtype, base.strides)
 
 
 @pytest.mark.parametrize("axis", [0, 1, -1, -2, -3])
@@ -65,7 +68,12 @@ def test_overlapping_holders_on_two_threads_restore_the_users_count():
 def test_default_threads_follow_the_users_limit_and_joblib():
     if not any(pool["user_api"] == "blas" for pool in threadpool_info()):
         pytest.skip("this BLAS has no thread setting")
+
+    def threads_at_work(n_jobs):
+        with Tiler(HOST, CUBE[0], n_jobs) as tiler:
+            return set(tiler.map(lambda _: current_thread().name[:7], tiler.cut(100, 10**6)))
+
     with threadpool_limits(1):
-        assert HOST.tile_threads(None) == 1
-        assert HOST.tile_threads(3) == 3
-    assert Parallel(n_jobs=-1)([delayed(HOST.tile_threads)(None)]) == [1]
+        assert "fisplug" not in threads_at_work(None)
+        assert threads_at_work(3) == {"fisplug"}
+    assert Parallel(n_jobs=-1)([delayed(threads_at_work)(None)]) == [{"MainThr"}]

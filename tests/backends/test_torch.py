@@ -9,6 +9,7 @@ from fisplug import TSKClassifier
 from fisplug.backends import torch as module
 from fisplug.backends.torch import TorchBackend
 from fisplug.training import loop
+from tests.interfaces.test_stages import Cauchy
 from tests.support import every_preset, table
 
 torch = pytest.importorskip("torch")
@@ -27,6 +28,18 @@ def test_tensors_that_need_gradients_or_are_narrow():
         result = TSKClassifier(epochs=3).fit(tensor, torch.tensor(y)).predict_proba(tensor)
         assert result.dtype == (dtype if dtype == torch.float32 else torch.float64)
         assert not result.requires_grad
+
+
+@pytest.mark.parametrize("mode", [nullcontext, torch.no_grad, torch.inference_mode])
+def test_derived_gradients_in_every_autograd_mode(mode):
+    X, y = table(9000, 12)  # more than one tile
+    model = TSKClassifier(membership=Cauchy(), epochs=5, n_jobs=2)
+    expected = model.fit(X, y).decision_function(X)
+    with mode():
+        model.fit(torch.tensor(X), y)
+    result = model.decision_function(torch.tensor(X))
+    assert_allclose(result.numpy(), expected, atol=1e-9)
+    assert not result.is_inference()
 
 
 def test_sparse_tensors_are_refused():

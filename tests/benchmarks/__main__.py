@@ -2,6 +2,7 @@
 
 import sys
 import tracemalloc
+import warnings
 from dataclasses import replace
 from functools import partial
 from statistics import geometric_mean
@@ -137,6 +138,7 @@ def main(wanted):
     sections = {s.__name__: s for s in (fit, frozen, shapes, float64, predict, memory, cuda)}
     if unknown := set(wanted) - set(sections):
         sys.exit(f"Unknown sections {sorted(unknown)}; choose from {', '.join(sections)}.")
+    warnings.filterwarnings("ignore", module="highfis")
     print(environment(["torch", "highfis"]))
     # First calls load modules, which is no part of a fit.
     warm_up = replace(WDBC, epochs=2)

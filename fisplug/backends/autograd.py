@@ -6,6 +6,7 @@ from typing import Any
 import autograd
 import autograd.numpy as anp
 import numpy as np
+from autograd.tracer import isbox
 
 from fisplug.arrays import Array, Namespace
 from fisplug.backends.namespaces import amended
@@ -17,8 +18,15 @@ def _clip(x: Array, /, min: Array = None, max: Array = None) -> Array:
     return x if max is None else anp.where(x > max, max, x)
 
 
+def _where(condition: Array, a: Array, b: Array, /) -> Array:
+    # autograd's own does not sum the gradient of a branch that was broadcast.
+    zeros = np.zeros(np.broadcast_shapes(*map(anp.shape, (condition, a, b))), dtype=bool)
+    return anp.where(condition, *(side + zeros if isbox(side) else side for side in (a, b)))
+
+
 XP = amended(
     anp,
+    where=_where,
     clip=_clip,
     finfo=np.finfo,
     vecdot=lambda a, b, axis=-1: anp.sum(a * b, axis=axis),

@@ -92,6 +92,13 @@ class TestDerivedGradients:
         assert result.dtype == dtype
         assert_allclose(result, outputs(np.asarray, np.asarray, **parts), atol=tolerance)
 
+    def test_a_branch_that_is_broadcast(self, backend, put, get):
+        def larger(xp, level, x):
+            return xp.where(x > level, x, level)
+
+        _, pullback = backend.derive(larger, put([0.5]), put([[0.1], [0.2], [0.9]]))
+        assert get(pullback(put(np.ones((3, 1))))).tolist() == [2]
+
     def test_a_tnorm_can_have_trained_values(self, put, get):
         X, y = table()
         model = TSKClassifier(tnorm=WeightedProduct(), epochs=20).fit(put(X), y)

@@ -1,6 +1,7 @@
 """Any other array API library, such as CuPy or array-api-strict."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import final
 
@@ -8,6 +9,7 @@ import array_api_compat
 import numpy as np
 
 from fisplug.arrays import Array, HostArray, Namespace
+from fisplug.backends.blas import BLAS
 from fisplug.interfaces.backend import Backend
 
 
@@ -34,6 +36,9 @@ class GenericBackend(Backend):
     def to_numpy(self, array: Array) -> HostArray:
         return np.from_dlpack(array, device="cpu")
 
-    def computing(self) -> AbstractContextManager[object]:
-        # Libraries that wrap NumPy would warn of overflow, which is dealt with where it ends.
-        return np.errstate(all="ignore")
+    @contextmanager
+    def computing(self) -> Iterator[None]:
+        # The library may wrap NumPy. Its BLAS threads would then spin between the many small
+        # products, and it would warn of overflow that is dealt with where it ends.
+        with BLAS.hold(), np.errstate(all="ignore"):
+            yield

@@ -44,7 +44,8 @@ def _read(path: Path) -> tuple[HostArray, HostArray]:
 
     try:
         with path.open("rb") as file:
-            saved = np.load(file) if path.suffix.lower() == ".npz" else loadmat(file)
+            is_npz = path.suffix.lower() == ".npz"
+            saved = np.load(file) if is_npz else loadmat(file, spmatrix=False)
             variables = {name.lower(): saved[name] for name in saved if name.lower() in ("x", "y")}
             if len(variables) < 2:
                 held = ", ".join(name for name in saved if not name.startswith("__"))

@@ -15,7 +15,7 @@ X, Y = np.int16([[1, 0], [0, 2], [3, 0]]), np.array([1, -1, 1])
         ("leukemia.npz", {"X": X, "y": Y}),
         ("Leukemia.npz", {"X": X, "Y": Y[:, None]}),
         ("ALLAML.mat", {"X": X, "Y": Y[:, None]}),
-        ("leukemia.mat", {"X": sparse.csc_matrix(X), "Y": Y[None, :]}),
+        ("leukemia.mat", {"X": sparse.csc_array(X), "Y": Y[None, :]}),
     ],
 )
 def test_files_as_people_have_them(file, variables, tmp_path):

@@ -37,10 +37,6 @@ class Network:
     def n_rules(self) -> int:
         return self.n_sets if self.rule_table is None else len(self.rule_table)
 
-    @property
-    def stages(self) -> tuple[Stage, ...]:
-        return self.membership, self.tnorm, self.defuzzifier, self.consequent
-
 
 def compact_table(table: HostArray, n_sets: int) -> HostArray | None:
     """None for the table that needs no look-up."""

@@ -13,7 +13,6 @@ from typing import Self, TypeVar
 from fisplug.arrays import Array, Namespace
 from fisplug.backends.allocator import keep_freed_memory
 from fisplug.interfaces.backend import Backend
-from fisplug.interfaces.threads import NativePool
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,8 +26,7 @@ class Tiler:
 
     def __init__(self, backend: Backend, table: Array, n_threads: int | None) -> None:
         self.backend, self._table, self._wanted = backend, table, n_threads
-        self._native = backend.native_pool
-        self._n_threads = 0  # until the work proves large enough to decide
+        self._n_threads = 0  # until the threads are taken over
         self._pool: ThreadPoolExecutor | None = None
         self._stack = ExitStack()
 
@@ -43,8 +41,8 @@ class Tiler:
     def cut(self, n_rows: int, row_bytes: int) -> list[slice]:
         """Tiles of nearly equal size; an even number, if several, so that cores finish together."""
         # A few values are done before the library's threads could be set aside.
-        if self._native and not self._n_threads and n_rows * row_bytes > 4096:
-            self._take_over_threads(self._native)
+        if n_rows * row_bytes > 4096:
+            self.take_over_threads()
         count = math.ceil(n_rows * row_bytes / self.backend.tile_bytes)
         count = min(n_rows, count + count % 2 if count > 1 else 1)
         return [slice(*ends) for ends in pairwise(n_rows * i // count for i in range(count + 1))]
@@ -61,7 +59,11 @@ class Tiler:
         parts = list(self.map(function, items))
         return parts[0] if len(parts) == 1 else self.backend.xp.concat(parts)
 
-    def _take_over_threads(self, native: NativePool) -> None:
+    def take_over_threads(self) -> None:
+        """Hold the library's own pool at one thread, and use tile threads in its place."""
+        native = self.backend.native_pool
+        if native is None or self._n_threads:
+            return
         # On a machine with many cores, the threads' temporaries must not outgrow the table.
         n_rows, n_columns = self._table.shape
         row_bytes = n_columns * (4 if self._table.dtype == self.backend.xp.float32 else 8)

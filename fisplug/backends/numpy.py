@@ -82,12 +82,17 @@ def _namespace() -> ModuleType:
         after = "abcdefgh"[: a.ndim - 1 - axis % a.ndim]
         return np.einsum(f"...i{after},...i{after}->...{after}", a, b)
 
+    def take(x: Array, indices: Array, /, *, axis: int = 0) -> Array:
+        # NumPy's own first copies all of an array that is not in C order, such as a data frame's.
+        return x[(slice(None),) * (axis % x.ndim) + (indices,)]
+
     return amended(
         np,
         sum=reduction(np.add),
         max=reduction(np.maximum),
         min=reduction(np.minimum),
         clip=clip,
+        take=take,
         vecdot=vecdot,
         tabulated_power=tabulated_power,
         reshape=lambda x, shape, **options: x.reshape(shape, **options),

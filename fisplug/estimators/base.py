@@ -88,6 +88,8 @@ class BaseTSK(TSKParameters, ABC):
             )
 
         with Tiler(backend, X, self._n_threads()) as tiler:
+            # Even for a tiny table: on a busy machine, native threads would stall every step.
+            tiler.take_over_threads()
             stats = column_stats(tiler, X)
             check_ranges(stats, "X", getattr(self, "feature_names_in_", None))
             support = varying(stats)

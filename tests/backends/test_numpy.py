@@ -1,3 +1,4 @@
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from threading import current_thread
 
@@ -9,6 +10,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from fisplug import TSKClassifier
 from fisplug.backends import powers
+from fisplug.backends.allocator import keep_freed_memory
 from fisplug.backends.blas import BLAS
 from fisplug.backends.selection import HOST
 from fisplug.tiles import Tiler
@@ -40,7 +42,20 @@ def test_the_fast_namespace_means_what_numpy_means(axis, order):
     for name in ("sum", "min", "max"):
         assert getattr(xp, name)(a) == getattr(np, name)(a)
         assert_array_equal(*(getattr(n, name)(a, axis=axis, keepdims=True) for n in (xp, np)))
+    assert_array_equal(*(n.take(a, np.array([2, 0]), axis=axis) for n in (xp, np)))
     assert_array_equal(xp.clip(a, max=0.5), np.clip(a, max=0.5))
+
+
+def test_mini_batches_do_not_copy_a_fortran_ordered_table():
+    X, y = table(40_000, 100)
+    X = np.asfortranarray(X)
+    keep_freed_memory()  # its untouched block would count
+    tracemalloc.start()
+    try:
+        TSKClassifier(batch_size=500, epochs=1, n_jobs=1).fit(X, y)
+        assert tracemalloc.get_traced_memory()[1] < 0.75 * X.nbytes
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_fit_leaves_numpys_settings_alone():

@@ -42,7 +42,9 @@ class Yager(TNorm):
         needed = safe_lambda(membership.lower_bound, n_features)
         if self.minimum or self.lambda_ >= needed * (1 - 1e-12):
             return self
-        fix = f"tnorm__lambda_ >= {needed:.6g}" if needed < math.inf else "a bounded membership"
+        fix = "a membership with a lower bound"
+        if needed < math.inf:
+            fix = f"tnorm__lambda_ >= {math.ceil(needed * 1e4 - 1e-9) / 1e4:.12g}"
         raise ValueError(
             f"Without its minimum, the Yager t-norm with lambda {self.lambda_:g} can give negative "
             f"firing strengths for {membership} on {n_features} features. "

@@ -14,8 +14,8 @@ from fisplug.backends.namespaces import amended
 
 def _clip(x: Array, /, min: Array = None, max: Array = None) -> Array:
     # Written with `where`, so that a value on the bound keeps its gradient, as under torch.
-    x = x if min is None else anp.where(x < min, min, x)
-    return x if max is None else anp.where(x > max, max, x)
+    x = x if min is None else _where(x < min, min, x)
+    return x if max is None else _where(x > max, max, x)
 
 
 def _where(condition: Array, a: Array, b: Array, /) -> Array:

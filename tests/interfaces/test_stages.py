@@ -92,10 +92,15 @@ class TestDerivedGradients:
         assert result.dtype == dtype
         assert_allclose(result, outputs(np.asarray, np.asarray, **parts), atol=tolerance)
 
-    def test_a_branch_that_is_broadcast(self, backend, put, get):
-        def larger(xp, level, x):
-            return xp.where(x > level, x, level)
-
+    @pytest.mark.parametrize(
+        "larger",
+        [
+            lambda xp, level, x: xp.where(x > level, x, level),
+            lambda xp, level, x: xp.clip(x, level),
+        ],
+        ids=["where", "clip"],
+    )
+    def test_a_branch_that_is_broadcast(self, larger, backend, put, get):
         _, pullback = backend.derive(larger, put([0.5]), put([[0.1], [0.2], [0.9]]))
         assert get(pullback(put(np.ones((3, 1))))).tolist() == [2]
 

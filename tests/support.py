@@ -1,6 +1,7 @@
 """Data and registry sweeps that several test modules share."""
 
 import os
+import tracemalloc
 from functools import cache
 from pathlib import Path
 
@@ -46,3 +47,15 @@ def table(n_rows=60, n_features=5, n_classes=3):
 
 def raw_outputs(model, X):
     return model.decision_function(X) if isinstance(model, TSKClassifier) else model.predict(X)
+
+
+def peak_memory(model, X, y):
+    """The bytes that fit and predict add at their peak, and the bound that they must keep."""
+    tracemalloc.start()
+    try:
+        model.fit(X, y).predict(X)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    values = sum(a.nbytes for params in model._model.values.values() for a in params.values())
+    return peak, 2 * X.nbytes + 5 * values + 100e6

@@ -1,5 +1,3 @@
-import tracemalloc
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -8,7 +6,7 @@ from fisplug import TSKClassifier
 from fisplug.backends.blas import BLAS
 from fisplug.backends.selection import HOST
 from fisplug.tiles import Tiler
-from tests.support import every_preset, table
+from tests.support import every_preset, peak_memory, table
 
 
 @pytest.mark.parametrize("n_rows", [1, 7, 1000])
@@ -51,12 +49,5 @@ def test_results_do_not_depend_on_tiles_or_their_cache(
 def test_memory_stays_bounded_on_many_cores(preset, shape, monkeypatch):
     monkeypatch.setattr(BLAS, "free_threads", lambda: 64)
     X, y = table(*shape, n_classes=2)
-    tracemalloc.start()
-    try:
-        model = TSKClassifier(preset, epochs=2).fit(X, y)
-        model.predict(X)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    values = sum(a.nbytes for params in model._model.values.values() for a in params.values())
-    assert peak < 2 * X.nbytes + 5 * values + 100e6
+    peak, bound = peak_memory(TSKClassifier(preset, epochs=2), X, y)
+    assert peak < bound

@@ -1,7 +1,6 @@
 """fisplug beside highFIS and plain torch autograd: `nox -s benchmarks -- [SECTION...]`."""
 
 import sys
-import tracemalloc
 import warnings
 from dataclasses import replace
 from functools import partial
@@ -25,6 +24,7 @@ from tests.benchmarks.workloads import (
     Workload,
     seconds,
 )
+from tests.support import peak_memory
 
 
 def show(headers, rows):
@@ -100,13 +100,7 @@ def memory():
     for shape in [(50, 100_000), (1_000_000, 50)]:
         X = np.random.default_rng(0).random(shape)
         for preset in ["auto", *PRESETS]:
-            tracemalloc.start()
-            model = TSKClassifier(preset, epochs=3).fit(X, X[:, 0] > 0.5)
-            model.predict(X)
-            peak = tracemalloc.get_traced_memory()[1]
-            tracemalloc.stop()
-            params = sum(a.nbytes for own in model._model.values.values() for a in own.values())
-            bound = 2 * X.nbytes + 5 * params + 100e6
+            peak, bound = peak_memory(TSKClassifier(preset, epochs=3), X, X[:, 0] > 0.5)
             rows.append(
                 [preset, "{:,} x {:,}".format(*shape), round(peak / 1e6), round(bound / 1e6)]
             )

@@ -11,6 +11,7 @@ nox.options.reuse_existing_virtualenvs = True
 TEST_TOOLS = nox.project.dependency_groups(nox.project.load_toml("pyproject.toml"), "test")
 # Pinned so that checks and benchmarks are repeatable. Set FISPLUG_TORCH to try another release.
 TORCH = os.environ.get("FISPLUG_TORCH", "torch==2.13.0")
+JAX_EXAMPLE = "./docs/examples/fisplug-jax"
 
 
 def install(session, *packages):
@@ -59,6 +60,20 @@ def strict(session):
 
 
 @nox.session
+def jax(session):
+    """Test the example backend, as the separate package that it is."""
+    install(session, JAX_EXAMPLE)
+    pytest(session, f"{JAX_EXAMPLE}/tests")
+
+
+@nox.session
+def installs(session):
+    """Test what is installed into a clean environment."""
+    install(session)
+    session.run("pytest", "-m", "installs", *session.posargs)
+
+
+@nox.session
 def cuda(session):
     """Test on CUDA, where there is a GPU."""
     if not shutil.which("nvidia-smi"):
@@ -77,5 +92,5 @@ def slow(session):
 @nox.session(default=False)
 def benchmarks(session):
     """Time fisplug beside highFIS, which is GPL and installed for this alone."""
-    install(session, TORCH, "highfis==0.36.0")
+    install(session, TORCH, JAX_EXAMPLE, "highfis==0.36.0")
     session.run("python", "-m", "tests.benchmarks", *session.posargs)

@@ -10,10 +10,15 @@ from fisplug.arrays import (
     Params,
     Pullback,
     at_least,
+    extended_log,
+    finite_below,
     safe_log,
     softmax,
+    softplus,
     unit_power,
 )
+from fisplug.backends.numpy import NumpyBackend
+from fisplug.backends.torch import TorchBackend
 from fisplug.experiments import CrossValidation, Experiment, Protocol
 from fisplug.hooks import PluginWarning, hookimpl
 from fisplug.interfaces.backend import Backend
@@ -22,15 +27,27 @@ from fisplug.interfaces.learning import Loss, Optimizer
 from fisplug.interfaces.stages import Consequent, Defuzzifier, Layout, Membership, TNorm
 from fisplug.interfaces.structure import ColumnStats, Initializer, RuleBase, Sample, Scaling
 from fisplug.presets import Preset, Shape
-from fisplug.standard.consequents import FirstOrder
-from fisplug.standard.defuzzifiers import SumNormalization
-from fisplug.standard.initializers import Grid, KMeans
+from fisplug.registry import register
+from fisplug.standard.consequents import FirstOrder, ZeroOrder
+from fisplug.standard.defuzzifiers import Softmax, SumNormalization, UnnormalizedSum, WinnerTakesAll
+from fisplug.standard.initializers import Grid, KMeans, Quantiles, Samples
 from fisplug.standard.losses import SquaredLoss
-from fisplug.standard.memberships import CompositeMembership, Gaussian, log_bell
+from fisplug.standard.memberships.gaussian import CompositeMembership, Gaussian, log_bell
+from fisplug.standard.memberships.logistic import (
+    GeneralizedBell,
+    LogMembership,
+    Sigmoid,
+    SigmoidDifference,
+    SigmoidProduct,
+)
+from fisplug.standard.memberships.mixed import Mixed
+from fisplug.standard.memberships.piecewise import PiShape, SShape, Trapezoidal, Triangular, ZShape
 from fisplug.standard.optimizers import Adam, GradientDescent
-from fisplug.standard.rule_bases import CoCo, FullGrid
+from fisplug.standard.rule_bases import CoCo, FullGrid, IndexTable, PerCluster, PerSample
 from fisplug.standard.scalings import MinMaxScaling, NoScaling, StandardScaling
-from fisplug.standard.tnorms import GeometricMean, Product
+from fisplug.standard.tnorms.basic import Lukasiewicz, Minimum, Product
+from fisplug.standard.tnorms.families import Dombi, Einstein, Frank, Hamacher, SchweizerSklar
+from fisplug.standard.tnorms.means import GeometricMean, PowerMean, Softmin
 
 if TYPE_CHECKING:
     from fisplug.estimators import TSKClassifier, TSKRegressor
@@ -39,13 +56,18 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Adam", "Array", "Backend", "CoCo", "ColumnStats", "Component", "CompositeMembership",
-    "Consequent", "CrossValidation", "Defuzzifier", "Experiment", "FirstOrder", "Forward",
-    "FullGrid", "Gaussian", "GeometricMean", "GradientDescent", "Grid", "HostArray",
-    "Initializer", "KMeans", "Layout", "Loss", "Membership", "MinMaxScaling", "Namespace",
-    "NoScaling", "Optimizer", "Params", "PluginWarning", "Preset", "Product", "Protocol",
-    "Pullback", "RuleBase", "Sample", "Scaling", "Shape", "SquaredLoss", "StandardScaling",
-    "SumNormalization", "TNorm", "TSKClassifier", "TSKRegressor", "at_least", "hookimpl",
-    "log_bell", "parameter", "safe_log", "softmax", "unit_power",
+    "Consequent", "CrossValidation", "Defuzzifier", "Dombi", "Einstein", "Experiment", "FirstOrder",
+    "Forward", "Frank", "FullGrid", "Gaussian", "GeneralizedBell", "GeometricMean",
+    "GradientDescent", "Grid", "Hamacher", "HostArray", "IndexTable", "Initializer", "KMeans",
+    "Layout", "LogMembership", "Loss", "Lukasiewicz", "Membership", "MinMaxScaling", "Minimum",
+    "Mixed", "Namespace", "NoScaling", "NumpyBackend", "Optimizer", "Params", "PerCluster",
+    "PerSample", "PiShape", "PluginWarning", "PowerMean", "Preset", "Product", "Protocol",
+    "Pullback", "Quantiles", "RuleBase", "SShape", "Sample", "Samples", "Scaling", "SchweizerSklar",
+    "Shape", "Sigmoid", "SigmoidDifference", "SigmoidProduct", "Softmax", "Softmin", "SquaredLoss",
+    "StandardScaling", "SumNormalization", "TNorm", "TSKClassifier", "TSKRegressor", "TorchBackend",
+    "Trapezoidal", "Triangular", "UnnormalizedSum", "WinnerTakesAll", "ZShape", "ZeroOrder",
+    "at_least", "extended_log", "finite_below", "hookimpl", "log_bell", "parameter", "register",
+    "safe_log", "softmax", "softplus", "unit_power",
 ]  # fmt: skip
 
 

@@ -25,6 +25,15 @@ Forward: TypeAlias = tuple[Array, Pullback | None]
 """A result with its pullback; None leaves the pullback to the backend."""
 
 
+def map_arrays(function: Callable[[Array], Any], tree: Any) -> Any:
+    """Apply a function to each array in nested dicts and tuples."""
+    if isinstance(tree, dict):
+        return {name: map_arrays(function, branch) for name, branch in tree.items()}
+    if isinstance(tree, tuple):
+        return tuple(map_arrays(function, branch) for branch in tree)
+    return None if tree is None else function(tree)
+
+
 def at_least(xp: Namespace, values: Array, floor: float) -> Array:
     # With both bounds NumPy takes its vectorised kernel, which is three times as fast.
     return xp.clip(values, floor, math.inf)
@@ -33,6 +42,33 @@ def at_least(xp: Namespace, values: Array, floor: float) -> Array:
 def safe_log(xp: Namespace, values: Array) -> Array:
     """ln(values), where anything below the smallest normal number counts as that number."""
     return xp.log(at_least(xp, values, float(xp.finfo(values.dtype).smallest_normal)))
+
+
+def extended_log(xp: Namespace, values: Array) -> Array:
+    """ln(values), which is -inf with a gradient of 0 where a value is 0 or below."""
+    floor = log_floor(xp, values.dtype)
+    return xp.where(values <= 0, -math.inf, xp.log(at_least(xp, values, floor)))
+
+
+def log_floor(xp: Namespace, dtype: object) -> float:
+    """The least positive value that `extended_log` tells apart: 1 / value must not overflow."""
+    return float(xp.finfo(dtype).smallest_normal) * 2**10
+
+
+def log_of_zero(xp: Namespace, dtype: object) -> float:
+    """What stands for ln 0 where -inf would give NaN. Any logarithm this low means 0."""
+    return float(xp.finfo(dtype).min) / 2**10
+
+
+def finite_below(xp: Namespace, logs: Array) -> Array:
+    """Logarithms with -inf raised to a number that can be subtracted from itself."""
+    return at_least(xp, logs, log_of_zero(xp, logs.dtype))
+
+
+def softplus(xp: Namespace, values: Array) -> Array:
+    """ln(1 + exp(values)), with no overflow and the right derived gradient at 0."""
+    size = xp.abs(values)
+    return 0.5 * (values + size) + xp.log1p(xp.exp(-size))
 
 
 def unit_power(xp: Namespace, base: Array, exponent: float) -> Array:
@@ -55,6 +91,6 @@ def unit_power(xp: Namespace, base: Array, exponent: float) -> Array:
 
 def softmax(xp: Namespace, logits: Array) -> Array:
     """Softmax over the last axis. A row that is -inf throughout gets equal shares."""
-    logits = at_least(xp, logits, float(xp.finfo(logits.dtype).min))
+    logits = finite_below(xp, logits)
     shares = xp.exp(logits - xp.max(logits, axis=-1, keepdims=True))
     return shares / xp.sum(shares, axis=-1, keepdims=True)

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from fisplug.arrays import Array, HostArray
+from fisplug.arrays import Array, HostArray, map_arrays
 from fisplug.network import Circuit, Network, Values
 from fisplug.scaler import Scaler
 from fisplug.tiles import Tiler, long_axis_last
@@ -32,8 +31,8 @@ class Runner:
         backend = tiler.backend
         self.network, self.tiler, self.xp = model.network, tiler, backend.xp
         self.dtype, self.itemsize = getattr(self.xp, dtype), np.dtype(dtype).itemsize
-        self.circuit = Circuit(model.network, backend)
-        self.values = map_values(
+        self.circuit = Circuit(model.network, backend, dtype)
+        self.values: Values = map_arrays(
             lambda array: backend.from_numpy(array.astype(dtype, copy=False)), model.values
         )
         self._x_scaler = model.x_scaler.on(backend)
@@ -75,10 +74,3 @@ class Runner:
             return self.circuit.outputs(self.values, self.z(raw, x), weights)[0]
 
         return self.tiler.concat(of_tile, self.cut(X.shape[0]))
-
-
-def map_values(function: Callable[[Array], Array], values: Values) -> Values:
-    return {
-        kind: {name: function(array) for name, array in params.items()}
-        for kind, params in values.items()
-    }

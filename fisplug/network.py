@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
-from functools import partial
-from typing import TypeAlias
-
-import numpy as np
+from typing import TypeAlias, cast
 
 from fisplug.arrays import Array, HostArray, Params, Pullback
+from fisplug.derivation import derived_forward
 from fisplug.interfaces.backend import Backend
 from fisplug.interfaces.stages import Consequent, Defuzzifier, Membership, Stage, TNorm
+from fisplug.wiring import Wiring
 
 Values: TypeAlias = dict[str, Params]
 """A whole model's params, by the kind of stage that owns them."""
@@ -31,38 +30,49 @@ class Network:
     n_features: int
     n_outputs: int
     rule_table: HostArray | None
-    """Set indices, (R, D), or None where rule r takes set r of every feature."""
+    """Set indices, (R, D), with -1 for none; or None where rule r takes set r of every feature."""
 
     @property
     def n_rules(self) -> int:
         return self.n_sets if self.rule_table is None else len(self.rule_table)
 
-
-def compact_table(table: HostArray, n_sets: int) -> HostArray | None:
-    """None for the table that needs no look-up."""
-    private = len(table) == n_sets and (table == np.arange(n_sets)[:, None]).all()
-    return None if private else np.array(table, dtype=np.int64)
+    @property
+    def stages(self) -> tuple[Stage, ...]:
+        return self.membership, self.tnorm, self.defuzzifier, self.consequent
 
 
 class Circuit:
     """A network wired for one backend. Each method returns a result and its way back."""
 
-    def __init__(self, network: Network, backend: Backend) -> None:
+    def __init__(self, network: Network, backend: Backend, dtype: str) -> None:
         self.network, self.backend, self.xp = network, backend, backend.xp
         table = network.rule_table
-        self._table = None if table is None else backend.from_numpy(table)
-        # A t-norm that sums logarithms can skip the (N, R, D) array, if the membership can too.
-        self._power = None
-        if table is None and type(network.membership).log_product is not Membership.log_product:
-            self._power = network.tnorm.product_power(network.n_features)
+        self._wiring = None if table is None else Wiring(table, network.n_sets, backend, dtype)
+        self._derived: set[str] = set()
+        # A t-norm that sums logarithms needs no (N, R, D) array; perhaps no (N, S, D) one either.
+        self._power = network.tnorm.product_power(network.n_features)
+        sums_itself = type(network.membership).log_product is not Membership.log_product
+        self._skips_sets = self._power is not None and table is None and sums_itself
+
+    def prepare_gradients(self, values: Values, kinds: Container[str]) -> None:
+        """Find the stages of these kinds that lack a pullback, and trace them from now on."""
+        network, like = self.network, next(iter(values["consequent"].values()))
+        n_rules, n_features = network.n_rules, network.n_features
+        shapes = [(1, 1, n_features), (1, n_rules, n_features), (1, n_rules), (1, n_features)]
+        for stage, shape in zip(network.stages, shapes, strict=True):
+            if stage.kind in kinds:
+                row = self.xp.zeros(shape, dtype=like.dtype, device=self.backend.device)
+                if stage.forward(self.xp, values[stage.kind], row)[1] is None:
+                    self._derived.add(stage.kind)
 
     def row_size(self, *, antecedents: bool) -> int:
         """The entries per row of the largest temporary array."""
         network = self.network
         size = max(network.n_features, network.n_rules * network.n_outputs)
-        if antecedents and self._power is None:
-            return max(size, max(network.n_rules, network.n_sets) * network.n_features)
-        return size
+        if not antecedents or self._skips_sets:
+            return size
+        depth = max(network.n_rules, network.n_sets) if self._power is None else network.n_sets
+        return max(size, depth * network.n_features)
 
     def weights(self, values: Values, x: Array) -> tuple[Array, Backward]:
         """w, (N, R)."""
@@ -93,53 +103,28 @@ class Circuit:
         return xp.sum(weights * by_rule, axis=1), backward
 
     def _log_strengths(self, values: Values, x: Array) -> tuple[Array, Backward]:
-        network, power = self.network, self._power
-        if power is not None:
-            logs, product_pullback = network.membership.log_product(
-                self.xp, values["membership"], x
-            )
-            return logs * power, lambda g: {"membership": product_pullback(g * power)[0]}
+        network, wiring, power = self.network, self._wiring, self._power or 0.0
+        if self._skips_sets:
+            logs, sum_pullback = network.membership.log_product(self.xp, values["membership"], x)
+            return logs * power, lambda g: {"membership": sum_pullback(g * power)[0]}
 
-        log_degrees, membership_pullback = self._run(network.membership, values, x[:, None, :])
-        logs, tnorm_pullback = self._run(network.tnorm, values, self._sets_to_rules(log_degrees))
+        by_set, sets_pullback = self._run(network.membership, values, x[:, None, :])
+        if wiring and power:
+            logs = wiring.total(by_set) * power
+            return logs, lambda g: {"membership": sets_pullback(wiring.spread(g * power))[0]}
+
+        by_rule = wiring.gather(by_set) if wiring else by_set
+        logs, tnorm_pullback = self._run(network.tnorm, values, by_rule)
 
         def backward(gradient: Array) -> Values:
             own, gradient = tnorm_pullback(gradient)
-            return {
-                "membership": membership_pullback(self._rules_to_sets(gradient))[0],
-                "tnorm": own,
-            }
+            gradient = wiring.scatter(gradient) if wiring else gradient
+            return {"membership": sets_pullback(gradient)[0], "tnorm": own}
 
         return logs, backward
 
-    def _sets_to_rules(self, by_set: Array) -> Array:
-        if self._table is None:
-            return by_set
-        shape = (by_set.shape[0], *self._table.shape)
-        return self.xp.take_along_axis(by_set, self.xp.broadcast_to(self._table, shape), axis=1)
-
-    def _rules_to_sets(self, by_rule: Array) -> Array:
-        if self._table is None:
-            return by_rule
-        xp = self.xp
-        uses = (xp.astype(self._table == s, by_rule.dtype) for s in range(self.network.n_sets))
-        return xp.stack([xp.vecdot(by_rule, used, axis=-2) for used in uses], axis=1)
-
     def _run(self, stage: Stage, values: Values, inputs: Array) -> tuple[Array, Pullback]:
-        params = values[stage.kind]
-        result, pullback = stage.forward(self.xp, params, inputs)
-        return result, pullback or partial(_derived_pullback, self.backend, stage, params, inputs)
-
-
-def _derived_pullback(
-    backend: Backend, stage: Stage, params: Params, inputs: Array, gradient: Array
-) -> tuple[Params, Array | None]:
-    """Traces this stage alone, and only once a gradient is wanted."""
-    if stage.reads_data:
-        _, pullback = backend.derive(lambda xp, p, x: stage.forward(xp, p, x)[0], params, inputs)
-        return pullback(gradient), None
-    _, pullback = backend.derive(
-        lambda xp, both, _: stage.forward(xp, both[0], both[1])[0], (params, inputs), None
-    )
-    by_params, by_inputs = pullback(gradient)
-    return by_params, by_inputs
+        if stage.kind in self._derived:
+            return derived_forward(self.backend, stage, values[stage.kind], inputs)
+        # Without `prepare_gradients` the pullback may be None, but then nothing calls it.
+        return cast("tuple[Array, Pullback]", stage.forward(self.xp, values[stage.kind], inputs))

@@ -1,9 +1,10 @@
 """Names for presets and components, gathered from plugins at the first look-up."""
 
-import difflib
+import pickle
 import threading
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
@@ -15,8 +16,12 @@ from fisplug.experiments import Experiment
 from fisplug.interfaces import KINDS
 from fisplug.interfaces.component import Component
 from fisplug.presets import Preset
+from fisplug.spelling import unknown_name
 
 STANDARD = EntryPoint("standard", "fisplug.standard", hooks.PROJECT)
+THIS_PROCESS = "(registered here)"
+OTHER_PROCESS = "(registered elsewhere)"
+"""What stands for the package of a name that `register` added, here or in a parent process."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,8 @@ class Registry:
                 f"got {name!r} and {value!r}."
             )
         kind = "preset" if isinstance(value, Preset) else value.kind
-        if taken := self.entries[kind].get(name):
+        taken = self.entries[kind].get(name)
+        if taken and taken.package not in (THIS_PROCESS, OTHER_PROCESS):
             raise ValueError(f"The {kind} name {name!r} is already taken by {taken.package}.")
         self.entries[kind][name] = Entry(value, package)
 
@@ -59,6 +65,30 @@ class Registry:
             raise ValueError(" ".join([unknown_name(kind, given, known), *self.faults]))
         return known[given].value
 
+    def copy(self) -> "Registry":
+        return Registry({kind: dict(named) for kind, named in self.entries.items()})
+
+    def pack(self) -> list[tuple[str, str, bytes]]:
+        """The entries that another process would not find installed, each pickled by value."""
+        import cloudpickle
+
+        packed = []
+        for kind, named in self.entries.items():
+            for name, entry in named.items():
+                # One that cannot travel must not stop the estimators that do without it.
+                if entry.package in (THIS_PROCESS, OTHER_PROCESS):
+                    with suppress(pickle.PicklingError, TypeError):
+                        packed.append((kind, name, cloudpickle.dumps(entry.value)))
+        return packed
+
+    def unpack(self, packed: list[tuple[str, str, bytes]]) -> None:
+        """Take another process's entries, but never in place of this one's own."""
+        for kind, name, pickled in packed:
+            taken = self.entries[kind].get(name)
+            if taken is None or taken.package == OTHER_PROCESS:
+                with suppress(ImportError, AttributeError):
+                    self.entries[kind][name] = Entry(pickle.loads(pickled), OTHER_PROCESS)
+
     def add_plugin(self, plugin: object, package: str) -> None:
         """Add all of a plugin's parts or, if this raises, none."""
         # A manager of its own, so that whatever goes wrong is this plugin's doing.
@@ -68,7 +98,7 @@ class Registry:
         manager.check_pending()
         if not manager.get_hookcallers(plugin):
             raise ValueError("It has no function marked with @fisplug.hookimpl.")
-        grown = Registry({kind: dict(named) for kind, named in self.entries.items()})
+        grown = self.copy()
 
         def add(name: str, value: Component | Preset) -> None:
             grown.add(name, value, package)
@@ -94,14 +124,6 @@ class Registry:
             warnings.warn(fault, hooks.PluginWarning, stacklevel=2)
 
 
-def unknown_name(what: str, name: str, known: Iterable[str]) -> str:
-    """The message for a misspelt name, with the nearest ones."""
-    known = sorted(known)
-    nearest = difflib.get_close_matches(name.lower(), known)
-    hint = f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
-    return f"Unknown {what} {name!r}.{hint} The choices are: {', '.join(known) or 'none'}."
-
-
 def _stranger(point: EntryPoint) -> str | None:
     name = point.dist.name if point.dist else None
     return None if name == hooks.PROJECT else name
@@ -123,3 +145,13 @@ def registry() -> Registry:
                 _installed = None
                 raise
         return _installed
+
+
+def register(name: str, value: Component | Preset) -> None:
+    """Give a part or a preset a name in this process, with no package.
+
+    Calling it again, as when a notebook cell is rerun, replaces the value. The name travels with
+    estimators to joblib's workers.
+    """
+    with _loading:
+        registry().add(name, value, THIS_PROCESS)

@@ -7,6 +7,7 @@ os.environ["SCIPY_ARRAY_API"] = "1"
 import numpy as np
 import pytest
 
+from fisplug import registry
 from fisplug.backends.selection import home_of
 
 BACKENDS = ["numpy", "torch", "strict", "cuda"]
@@ -79,3 +80,12 @@ def get(backend):
 def deriving(backend):
     if backend.xp.__name__ == "array_api_strict":
         pytest.skip("array-api-strict has no automatic differentiation")
+
+
+@pytest.fixture
+def own_registry(monkeypatch):
+    """Lets a test register names without other tests seeing them."""
+    own = registry.registry().copy()
+    own.experiments += registry.registry().experiments
+    monkeypatch.setattr(registry, "_installed", own)
+    return own

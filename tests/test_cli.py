@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 
-from fisplug import CrossValidation, Experiment, TSKClassifier
+from fisplug import CrossValidation, Experiment, Gaussian, TSKClassifier, register
 from fisplug.cli import main
 from fisplug.registry import registry
 from tests.support import DATA, load, table
@@ -102,3 +102,16 @@ def test_the_published_protocols(capsys):
     for row in rows:
         expected = FORMULAS[row["preset"], *row["params"].values()][row["dataset"]]
         assert row["measured"] == pytest.approx(expected, abs=0.5), row
+
+
+def test_check_reports_and_sets_the_exit_status(own_registry, capsys):
+    class Steep(Gaussian):
+        def degree(self, xp, params, x):
+            return 2 * super().degree(xp, params, x)
+
+    main(["check", "triangular"])
+    assert "membership triangular: 1" in capsys.readouterr().out
+    register("steep", Steep())
+    with pytest.raises(SystemExit, match="1"):
+        main(["check", "steep"])
+    assert "FAILED value range" in capsys.readouterr().out

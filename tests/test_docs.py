@@ -5,7 +5,9 @@ from types import ModuleType
 
 import pytest
 
-from fisplug.registry import Registry
+from fisplug.catalogue import as_markdown
+from fisplug.registry import Registry, registry
+from fisplug.testing import check
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -22,21 +24,31 @@ def run_page(page, monkeypatch):
     return module
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/estimators.md"])
-def test_pages_run_and_print_a_model(name, monkeypatch, capsys):
-    run_page(ROOT / name, monkeypatch)
-    assert "CompositeExponential(k=" in capsys.readouterr().out
+@pytest.mark.usefixtures("own_registry")
+@pytest.mark.parametrize("page", [p for p in PAGES if code_of(p)], ids=lambda page: page.stem)
+def test_pages_run_and_print(page, monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    run_page(page, monkeypatch)
+    assert capsys.readouterr().out
 
 
-def test_the_plugin_of_the_manual_loads(monkeypatch):
+@pytest.mark.usefixtures("own_registry")
+def test_the_plugin_of_the_tutorial_loads(monkeypatch):
     loaded = Registry()
-    loaded.add_plugin(run_page(ROOT / "docs/extending.md", monkeypatch), "manual")
-    assert loaded.find("preset", "rational").membership == loaded.find("membership", "rational")
+    loaded.add_plugin(run_page(ROOT / "docs/tutorial.md", monkeypatch), "manual")
+    assert loaded.find("membership", loaded.find("preset", "rational").membership).power == 1
     assert len(loaded.experiments) == 1
 
 
-def test_no_page_with_code_is_left_out():
-    assert [page.stem for page in PAGES if code_of(page)] == ["README", "estimators", "extending"]
+def test_the_parts_of_the_manual_conform(monkeypatch):
+    page = run_page(ROOT / "docs/extending.md", monkeypatch)
+    check(page.Laplace())
+    check(page.Weighted())
+
+
+def test_the_reference_is_up_to_date():
+    written = (ROOT / "docs/components.md").read_text("utf-8")
+    assert written == as_markdown(registry()) + "\n", "fisplug list --markdown > docs/components.md"
 
 
 @pytest.mark.parametrize(

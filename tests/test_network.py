@@ -5,29 +5,14 @@ from numpy.testing import assert_allclose
 from fisplug import TSKClassifier
 from fisplug.backends.selection import HOST
 from fisplug.network import Circuit
-from tests.support import names, part, table
+from tests.support import table
 
 
-@pytest.mark.parametrize("membership", names("membership"))
-@pytest.mark.parametrize("tnorm", names("tnorm"))
-@pytest.mark.parametrize("rule_base", names("rule_base"))
-def test_parts_mix_and_backends_agree(membership, tnorm, rule_base, put, get):
+@pytest.mark.parametrize("tnorm", ["adaptive_yager", "product"])
+def test_rules_that_share_sets_add_up_their_gradients(tnorm):
     X, y = table(n_features=3)
-    parts = {"membership": membership, "tnorm": tnorm, "rule_base": rule_base}
-    model = TSKClassifier(**parts, n_sets=2, epochs=20)
-    if tnorm == "adaptive_yager" and not part("membership", membership).lower_bound:
-        with pytest.raises(ValueError, match="lower bound"):
-            model.fit(put(X), y)
-        return
-    expected = model.fit(X, y).decision_function(X)
-    assert model.loss_curve_[-1] < 0.7 * model.loss_curve_[0]
-    assert_allclose(get(model.fit(put(X), y).decision_function(put(X))), expected, atol=1e-8)
-
-
-def test_rules_that_share_sets_add_up_their_gradients():
-    X, y = table(n_features=3)
-    model = TSKClassifier("ayatsk", rule_base="full_grid", epochs=30).fit(X, y)._model
-    circuit = Circuit(model.network, HOST)
+    model = TSKClassifier("ayatsk", rule_base="full_grid", tnorm=tnorm, epochs=30).fit(X, y)._model
+    circuit = Circuit(model.network, HOST, "float64")
 
     def run(center):
         values = model.values | {"membership": model.values["membership"] | {"center": center}}

@@ -1,4 +1,7 @@
-"""Every hand-written pullback against torch autograd of a formula written here."""
+"""Hand-written pullbacks against torch autograd of a formula written here, at the edges too.
+
+The conformance kit compares every registered part's pullback with its own formula.
+"""
 
 import math
 
@@ -9,7 +12,7 @@ from numpy.testing import assert_allclose
 from fisplug import Gaussian, Membership, SquaredLoss, SumNormalization
 from fisplug.backends.selection import HOST, home_of
 from fisplug_ayatsk import CompositeExponential, Yager
-from tests.support import names, part
+from tests.support import part
 
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.backend("torch")
@@ -43,6 +46,8 @@ LOG_TNORMS = {
     "product": lambda _, logs: logs.sum(-1),
     "geometric_mean": lambda _, logs: logs.mean(-1),
     "ada_softmin": lambda _, logs: articles.log_ada_softmin(logs),
+    "minimum": lambda _, logs: logs.amin(-1),
+    "softmin": lambda _, logs: ((-12 * logs).logsumexp(-1) - math.log(logs.shape[-1])) / -12,
     "yager": log_yager(2),
     "adaptive_yager": None,  # follows the number of features
 }
@@ -101,16 +106,6 @@ def check(request):
             assert_allclose(get(by_inputs), traced.grad.numpy(), **close)
 
     return compare
-
-
-def test_no_registered_part_is_left_out():
-    assert set(names("membership")) == set(LOG_MEMBERSHIPS)
-    assert set(names("tnorm")) == set(LOG_TNORMS)
-    assert names("defuzzifier") + names("consequent") + names("loss") == [
-        "sum",
-        "first_order",
-        "squared",
-    ]
 
 
 @pytest.mark.parametrize("name", LOG_MEMBERSHIPS)

@@ -1,13 +1,16 @@
+import pickle
 import re
 import subprocess
 import sys
 from importlib.metadata import entry_points
 
 import pytest
+from sklearn.model_selection import GridSearchCV
 
-from fisplug import PluginWarning
+import fisplug
+from fisplug import PluginWarning, TSKClassifier
 from fisplug.registry import STANDARD, Registry, registry
-from tests.support import ROOT
+from tests.support import ROOT, table
 
 GOOD = """
 import fisplug
@@ -82,10 +85,47 @@ def test_a_plugin_may_look_names_up_while_it_loads(install, tmp_path):
 def test_the_families_come_through_entry_points_alone():
     assert list(load([STANDARD]).entries["preset"]) == ["auto"]
     for path in (ROOT / "fisplug").rglob("*.py"):
-        assert not re.search("a[dy]atsk|yager|softmin", path.read_text("utf-8"), re.I), path
+        assert not re.search("a[dy]atsk|yager|ada.?softmin", path.read_text("utf-8"), re.I), path
 
 
 def test_bundled_plugins_use_the_public_interface_alone():
     sources = [path.read_text("utf-8") for path in (ROOT / "plugins").rglob("*.py")]
     assert sources
     assert not any(re.search(r"(from|import) fisplug\.", source) for source in sources)
+
+
+def local_membership(power):
+    class Local(fisplug.Membership):
+        def degree(self, xp, params, x):
+            return (1 + (x - params["center"]) ** 2) ** -power
+
+    return Local()
+
+
+def test_one_call_registers_and_a_second_replaces(own_registry):
+    first, second = local_membership(1), local_membership(2)
+    fisplug.register("local", first)
+    pickled = pickle.dumps(TSKClassifier(membership="local"))
+    fisplug.register("local", second)
+    pickle.loads(pickled)
+    assert own_registry.find("membership", "local") is second
+    with pytest.raises(ValueError, match="'gaussian' is already taken by fisplug"):
+        fisplug.register("gaussian", first)
+
+
+@pytest.mark.usefixtures("own_registry")
+def test_registered_names_reach_worker_processes():
+    def scores(n_jobs):
+        search = GridSearchCV(
+            TSKClassifier(), {"preset": ["local"]}, scoring="neg_log_loss", n_jobs=n_jobs, cv=2
+        )
+        return search.fit(*table()).best_score_
+
+    seen = set()
+    preset = fisplug.Preset(membership="local", tnorm="product", epochs=lambda shape: 20)
+    fisplug.register("local", preset)
+    for power in (1, 5):  # the workers live on, and must not keep the first
+        fisplug.register("local", local_membership(power))
+        seen.add(scores(2))
+        assert scores(2) == pytest.approx(scores(1), abs=1e-12)
+    assert len(seen) == 2

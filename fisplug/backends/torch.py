@@ -11,7 +11,7 @@ from typing import Any, Self, final
 import array_api_compat
 import numpy as np
 
-from fisplug.arrays import Array, HostArray, Namespace
+from fisplug.arrays import Array, HostArray, Namespace, map_arrays
 from fisplug.backends.namespaces import amended
 from fisplug.interfaces.backend import Backend, State, Step
 from fisplug.interfaces.threads import NativePool
@@ -49,7 +49,7 @@ class TorchBackend(Backend):
     graph: bool = True
     """Whether to replay full-batch steps on CUDA as a graph."""
     compile: bool = False
-    """Whether to pass full-batch steps through `torch.compile`, which takes many seconds."""
+    """Whether to pass steps through `torch.compile`, which takes many seconds."""
 
     def checked(self) -> Self:
         torch = _torch()
@@ -129,21 +129,18 @@ class TorchBackend(Backend):
         # Inference mode takes a sixth off the cost of each call.
         return _torch().inference_mode() if self.native_pool else nullcontext()
 
+    def compiled(self, step: Callable[..., Any]) -> Callable[..., Any]:
+        return _torch().compile(step, dynamic=False) if self.compile else step
+
     def iterate(self, step: Step, state: State) -> Iterator[tuple[State, Array]]:
-        if self.compile:
-            step = _torch().compile(step, dynamic=False)
         if self.graph and self.device.type == "cuda":
-            return _replay(step, state, self.device)
+            return _replay(self.compiled(step), state, self.device)
         return super().iterate(step, state)
 
 
 def _ordinary(tensors: Any) -> Any:
     """Copies of those made in inference mode, which autograd and in-place changes refuse."""
-    if isinstance(tensors, dict):
-        return {name: _ordinary(tensor) for name, tensor in tensors.items()}
-    if isinstance(tensors, tuple):
-        return tuple(map(_ordinary, tensors))
-    return tensors.clone() if tensors is not None and tensors.is_inference() else tensors
+    return map_arrays(lambda one: one.clone() if one.is_inference() else one, tensors)
 
 
 def _replay(step: Step, state: State, device: Any) -> Iterator[tuple[State, Array]]:

@@ -16,6 +16,7 @@ from fisplug.estimators.parameters import TSKParameters
 from fisplug.estimators.summary import Summary, summarize
 from fisplug.estimators.validation import check_ranges, check_values, read_table
 from fisplug.interfaces.backend import Backend
+from fisplug.interfaces.columns import Columns
 from fisplug.model import Runner
 from fisplug.presets import Shape
 from fisplug.recipe import SETTINGS, resolve
@@ -90,15 +91,19 @@ class BaseTSK(TSKParameters, ABC):
         with Tiler(backend, X, self._n_threads()) as tiler:
             # Even for a tiny table: on a busy machine, native threads would stall every step.
             tiler.take_over_threads()
+            check_values(backend, X, dtype, getattr(self, "feature_names_in_", None))
             stats = column_stats(tiler, X)
             check_ranges(stats, "X", getattr(self, "feature_names_in_", None))
             support = varying(stats)
             if not support.any():
                 raise ValueError("Every column of X is constant, so there is nothing to learn.")
             shape = Shape(X.shape[0], int(support.sum()), targets.shape[1])
-            recipe = resolve(preset, {name: getattr(self, name) for name in SETTINGS}, shape)
+            overrides = {name: getattr(self, name) for name in SETTINGS}
+            columns = Columns(support, getattr(self, "feature_names_in_", None))
+            recipe = resolve(preset, overrides, shape, columns)
+            classes = targets.argmax(axis=1) if hasattr(self, "classes_") else None
             model = initial_model(
-                recipe, backend, X, stats, support, shape.n_outputs, dtype, random
+                recipe, backend, X, stats, support, shape.n_outputs, classes, dtype, random
             )
             targets = backend.from_numpy(targets)
             model, history, outputs = train(
@@ -120,9 +125,7 @@ class BaseTSK(TSKParameters, ABC):
         if dtype is None:
             single = X.dtype == home.xp.float32 and (reset or self._model.dtype == "float32")
             dtype = "float32" if single else "float64"
-        X = move(X, backend)
-        check_values(backend, X, dtype, getattr(self, "feature_names_in_", None))
-        return X, backend, dtype
+        return move(X, backend), backend, dtype
 
     def _run(self, compute: Callable[[Runner, Array], Array], X: Any, method: str) -> Array:
         """The result, in X's library and on X's device."""
@@ -131,6 +134,7 @@ class BaseTSK(TSKParameters, ABC):
         home = home_of(X)
         X, backend, dtype = self._read(X, home, reset=False)
         with Tiler(backend, X, self._n_threads()) as tiler:
+            check_values(backend, X, dtype, getattr(self, "feature_names_in_", None))
             result = compute(Runner(self._model, tiler, dtype), X)
         return move(result, home)
 

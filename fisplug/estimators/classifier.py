@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -26,19 +28,24 @@ class TSKClassifier(ClassifierMixin, BaseTSK):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         """The label with the largest output. Text labels always come as a NumPy array."""
         home = home_of(X)
-        winners = home.xp.argmax(self._run(Runner.outputs, X, "predict"), axis=1)
+        winners = self._run(lambda run, X: run.xp.argmax(run.outputs(X), axis=1), X, "predict")
         labels = self.classes_[home.to_numpy(winners)]
         return home.from_numpy(labels) if labels.dtype.kind in "biuf" else labels
 
     def predict_proba(self, X: Any) -> Array:
         """softmax(y / T), of shape (n_rows, n_classes)."""
-        outputs = self._run(Runner.outputs, X, "predict_proba")
-        return softmax(home_of(X).xp, outputs / self.temperature_)
+        return self._run(
+            lambda run, X: softmax(run.xp, run.outputs(X) / self.temperature_), X, "predict_proba"
+        )
 
     def decision_function(self, X: Any) -> Array:
         """The raw outputs y, of shape (n_rows, n_classes); for two classes, y1 - y0."""
-        outputs = self._run(Runner.outputs, X, "decision_function")
-        return outputs[:, 1] - outputs[:, 0] if outputs.shape[1] == 2 else outputs
+
+        def margins(runner: Runner, X: Array) -> Array:
+            outputs = runner.outputs(X)
+            return outputs[:, 1] - outputs[:, 0] if outputs.shape[1] == 2 else outputs
+
+        return self._run(margins, X, "decision_function")
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows that are classified correctly."""

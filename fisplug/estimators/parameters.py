@@ -1,5 +1,6 @@
 """The estimators' parameters, and how `membership__k` reaches into a preset's frozen parts."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
@@ -17,7 +18,10 @@ from fisplug.interfaces.stages import Consequent, Defuzzifier, Membership, TNorm
 from fisplug.interfaces.structure import Initializer, RuleBase, Scaling
 from fisplug.presets import Preset
 from fisplug.recipe import depends_on_shape
-from fisplug.registry import registry, unknown_name
+from fisplug.registry import registry
+from fisplug.spelling import unknown_name
+
+ByColumn = Sequence[Any] | Mapping[Any, Any]
 
 PARAMETERS_DOC = """
     Parameters
@@ -29,7 +33,8 @@ str or component, default=None
         A registered name or an instance. Here and down to `train_antecedents`, None means as
         the preset says. `set_params(membership__k=10)` changes one field of a part.
     n_sets : int, default=None
-        Fuzzy sets per feature.
+        Fuzzy sets per feature. This and `membership` also take a list with an entry for each
+        column, or a dict by column name or index.
     learning_rate : float, default=None
         Used as given, whereas a preset's own rate is lowered if training could diverge at it.
     epochs : int, default=None
@@ -59,12 +64,12 @@ class TSKParameters(BaseEstimator):  # type: ignore[misc]
         self,
         preset: str | Preset = "auto",
         *,
-        membership: str | Membership | None = None,
+        membership: str | Membership | ByColumn | None = None,
         tnorm: str | TNorm | None = None,
         defuzzifier: str | Defuzzifier | None = None,
         consequent: str | Consequent | None = None,
         rule_base: str | RuleBase | None = None,
-        n_sets: int | None = None,
+        n_sets: int | ByColumn | None = None,
         init: str | Initializer | None = None,
         loss: str | Loss | None = None,
         optimizer: str | Optimizer | None = None,
@@ -128,6 +133,23 @@ class TSKParameters(BaseEstimator):  # type: ignore[misc]
             setattr(trial, name, value)
         self.__dict__ = trial.__dict__
         return self
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A worker has the installed plugins, but not what `fisplug.register` added here. All of
+        # it goes along, as a grid search sets names only once the estimator has arrived.
+        state: dict[str, Any] = dict(super().__getstate__())
+        if packed := registry().pack():
+            state["_registered"] = packed
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        registry().unpack(state.pop("_registered", []))
+        super().__setstate__(state)
 
     def _part(self, kind: str) -> Component:
         given = getattr(self, kind)

@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -6,7 +8,7 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Tags, check_array
 
 from fisplug.arrays import Array, HostArray
-from fisplug.backends.selection import HOST, home_of
+from fisplug.backends.selection import HOST
 from fisplug.estimators.base import ATTRIBUTES_DOC, BaseTSK, on_host
 from fisplug.estimators.parameters import PARAMETERS_DOC
 from fisplug.estimators.validation import check_ranges
@@ -28,12 +30,14 @@ class TSKRegressor(RegressorMixin, BaseTSK):  # type: ignore[misc]
 
         A float32 model returns float64 for targets that float32 would blur, such as timestamps.
         """
-        home = home_of(X)
-        outputs = self._run(Runner.outputs, X, "predict")
-        predicted = self._target_scaler.on(home).invert(outputs)
-        if self._fits_float32:
-            predicted = home.xp.astype(predicted, outputs.dtype, copy=False)
-        return predicted[:, 0] if self._flat_target else predicted
+
+        def in_users_units(runner: Runner, X: Array) -> Array:
+            predicted = self._target_scaler.on(runner.tiler.backend).invert(runner.outputs(X))
+            if self._fits_float32:
+                predicted = runner.xp.astype(predicted, runner.dtype, copy=False)
+            return predicted[:, 0] if self._flat_target else predicted
+
+        return self._run(in_users_units, X, "predict")
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The coefficient of determination, R^2."""

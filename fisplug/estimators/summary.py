@@ -22,12 +22,14 @@ def summarize(
     antecedent = sum(counts.values())
     constant = len(model.support) - network.n_features
     batches = f"batches of {recipe.batch_size}" if recipe.batch_size else "full batch"
+    sets = " to ".join(map(str, sorted({recipe.n_sets.min(), recipe.n_sets.max()})))
+    library = backend.xp.__name__.removeprefix("array_api_compat.").partition(".")[0]
     lines = {
         "Data": f"{n_rows:,} rows, {network.n_features:,} features"
         + (f" (and {constant:,} constant, left out)" if constant else "")
         + f", {network.n_outputs:,} output{'s' * (network.n_outputs > 1)}",
         "Scaling": recipe.scaling,
-        "Membership": f"{network.membership}, {network.n_sets} sets per feature from {recipe.init}",
+        "Membership": f"{network.membership}, {sets} sets per feature from {recipe.init}",
         "Rule base": f"{recipe.rule_base}, {network.n_rules:,} rules",
         "T-norm": network.tnorm,
         "Defuzzifier": network.defuzzifier,
@@ -37,7 +39,7 @@ def summarize(
         + f", {consequent:,} consequent",
         "Optimiser": f"{recipe.optimizer}, rate {history.rate:.3g}",
         "Training": f"{len(history.losses):,} epochs, {batches}, {model.dtype} on "
-        f"{backend.xp.__name__.rpartition('.')[2]} ({backend.device or 'cpu'})",
+        f"{library} ({backend.device or 'cpu'})",
         "Loss": f"{recipe.loss}, from {history.first_loss:.4g} to {history.final_loss:.4g}",
     }
     return Summary("\n".join([title, *(f"  {label:<12} {text}" for label, text in lines.items())]))

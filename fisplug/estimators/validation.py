@@ -43,7 +43,8 @@ def _read_tensor(home: Backend, X: Array) -> Array:
         raise ValueError(f"X has 0 {missing}(s) (shape={tuple(X.shape)}), and needs at least 1.")
     if xp.isdtype(X.dtype, "complex floating"):
         raise ValueError("Complex data not supported.")
-    return X if X.dtype == xp.float32 else xp.astype(X, xp.float64, copy=False)
+    with home.computing():
+        return X if X.dtype in (xp.float32, xp.float64) else xp.astype(X, xp.float64)
 
 
 def _read_array_like(estimator: BaseEstimator, X: Any, reset: bool) -> Array:

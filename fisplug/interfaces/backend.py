@@ -79,8 +79,13 @@ class Backend(Component):
         """The settings that each thread holds while it computes."""
         return nullcontext()
 
+    def compiled(self, step: Callable[..., Any]) -> Callable[..., Any]:
+        """A faster form of a pure function of arrays, which will be called many times."""
+        return step
+
     def iterate(self, step: Step, state: State) -> Iterator[tuple[State, Array]]:
         """Apply one step over and over, as fast as the library can."""
+        step = self.compiled(step)
         while True:
             state, loss = step(state)
             yield state, loss

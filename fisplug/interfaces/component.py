@@ -9,6 +9,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from fisplug.interfaces.columns import Columns
+
 
 @dataclass(frozen=True)
 class Range:
@@ -18,9 +20,12 @@ class Range:
     at_least: float | None = None
     below: float = math.inf
     whole: bool = False
+    optional: bool = False
 
     def check(self, name: str, value: Any) -> Any:
         """The value as a Python number, or a ValueError that names the parameter."""
+        if value is None and self.optional:
+            return None
         if (
             isinstance(value, Integral if self.whole else Real)
             and not isinstance(value, bool)
@@ -34,13 +39,15 @@ class Range:
     def __str__(self) -> str:
         bounds = {">": self.above, ">=": self.at_least, "<": self.below}
         limits = [f" {sign} {at:g}" for sign, at in bounds.items() if at not in (None, math.inf)]
-        return ("an integer" if self.whole else "a finite number") + " and".join(limits)
+        number = "an integer" if self.whole else "a finite number"
+        return number + " and".join(limits) + ", or None" * self.optional
 
 
-def parameter(default: float, **limits: Any) -> Any:
+def parameter(default: float | None, **limits: Any) -> Any:
     """A numeric field with a valid range: `k: float = parameter(2.0, above=1)`.
 
-    The limits are `above`, `at_least`, `below` and `whole`. `fit` checks them.
+    The limits are `above`, `at_least`, `below`, `whole` and `optional`, which allows None.
+    `fit` checks them.
     """
     return field(default=default, metadata={"range": Range(**limits)})
 
@@ -64,6 +71,14 @@ class Component(ABC):
 
     def hyperparameters(self) -> dict[str, Any]:
         return {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.init}
+
+    def for_columns(self, columns: Columns) -> Self:
+        """This part for the columns that the model keeps, if it says something of each."""
+        return self
+
+    def example(self) -> Self:
+        """An instance for `fisplug check`, if this one leaves a field for the user to fill."""
+        return self
 
     def checked(self) -> Self:
         """This part with valid hyperparameters, or a ValueError.

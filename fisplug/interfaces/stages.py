@@ -8,11 +8,21 @@ Shapes use N rows, D features, S sets per feature, R rules and C outputs.
 
 from __future__ import annotations
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from fisplug.arrays import Array, Forward, HostArray, Namespace, Params, Pullback, safe_log
+from fisplug.arrays import (
+    Array,
+    Forward,
+    HostArray,
+    Namespace,
+    Params,
+    Pullback,
+    extended_log,
+    finite_below,
+)
 from fisplug.interfaces.component import Component
 
 
@@ -24,6 +34,8 @@ class Layout:
     """(S, D), in scaled units."""
     width: HostArray
     """(S, D), in scaled units."""
+    n_sets: HostArray
+    """(D,): how many of the S sets each feature really has. No rule uses the rest."""
     n_rules: int
     n_outputs: int
 
@@ -38,7 +50,7 @@ class Stage(Component):
 
     formula: ClassVar[str]
     """The name of that method."""
-    shortcuts: ClassVar[tuple[str, ...]] = ("forward",)
+    shortcuts: ClassVar[tuple[str, ...]] = ("forward", "laws")
     """The optional members, each of which restates something about the formula."""
     reads_data: ClassVar[bool] = False
     """Whether the input is the user's data, which needs no gradient."""
@@ -53,6 +65,21 @@ class Stage(Component):
     def initial_params(self, layout: Layout) -> dict[str, HostArray]:
         """The values to train, as NumPy arrays."""
         return {}
+
+    @property
+    def positive(self) -> tuple[str, ...]:
+        """The params that training keeps above zero."""
+        return ()
+
+    @property
+    def fixed(self) -> tuple[str, ...]:
+        """The params that training leaves as they start."""
+        return ()
+
+    @property
+    def laws(self) -> tuple[str, ...]:
+        """The algebraic laws that the formula obeys, for `fisplug check` to verify."""
+        return ()
 
     @abstractmethod
     def forward(self, xp: Namespace, params: Params, inputs: Array, /) -> Forward:
@@ -69,7 +96,7 @@ class Membership(Stage):
 
     kind = "membership"
     formula = "degree"
-    shortcuts = ("forward", "lower_bound", "log_product")
+    shortcuts = ("forward", "laws", "lower_bound", "log_product")
     reads_data = True
 
     @abstractmethod
@@ -81,11 +108,20 @@ class Membership(Stage):
         """A value that mu never falls below, whatever the params."""
         return 0.0
 
+    @property
+    def lengths(self) -> tuple[str, ...]:
+        """The params that are distances along x. "center" is a place, and the rest have no unit."""
+        return ("width",)
+
+    @property
+    def positive(self) -> tuple[str, ...]:
+        return self.lengths
+
     def initial_params(self, layout: Layout) -> dict[str, HostArray]:
         return {"center": layout.center, "width": layout.width}
 
     def forward(self, xp: Namespace, params: Params, x: Array, /) -> Forward:
-        return safe_log(xp, self.degree(xp, params, x)), None
+        return extended_log(xp, self.degree(xp, params, x)), None
 
     def log_product(self, xp: Namespace, params: Params, x: Array) -> tuple[Array, Pullback]:
         """sum_d ln mu, (N, S), from x of shape (N, D), with its pullback.
@@ -104,7 +140,7 @@ class TNorm(Stage):
 
     kind = "tnorm"
     formula = "combine"
-    shortcuts = ("forward", "product_power")
+    shortcuts = ("forward", "laws", "product_power")
 
     @abstractmethod
     def combine(self, xp: Namespace, degrees: Array) -> Array:
@@ -122,7 +158,7 @@ class TNorm(Stage):
         shape = log_degrees.shape
         power = self.product_power(shape[-1])
         if power is None:
-            return safe_log(xp, self.combine(xp, xp.exp(log_degrees), **params)), None
+            return extended_log(xp, self.combine(xp, xp.exp(log_degrees), **params)), None
 
         def pullback(gradient: Array) -> tuple[Params, Array]:
             return {}, xp.broadcast_to((gradient * power)[..., None], shape)
@@ -145,7 +181,12 @@ class Defuzzifier(Stage):
         """The weights w, (N, R), from the firing strengths f, (N, R)."""
 
     def forward(self, xp: Namespace, params: Params, log_strengths: Array, /) -> Forward:
-        return self.weigh(xp, xp.exp(log_strengths), **params), None
+        # On wide data f underflows, and f / sum f would be 0 / 0. So a row whose strongest rule
+        # is below eps^2 is scaled up to that: its ratios stay, and its sizes still count as 0.
+        logs = finite_below(xp, log_strengths)
+        top = xp.max(logs, axis=-1, keepdims=True)
+        level = xp.clip(top, 2 * math.log(xp.finfo(logs.dtype).eps), math.inf)
+        return self.weigh(xp, xp.exp(logs - top + level), **params), None
 
 
 @dataclass(frozen=True)
@@ -154,7 +195,7 @@ class Consequent(Stage):
 
     kind = "consequent"
     formula = "outputs"
-    shortcuts = ("forward", "kernel")
+    shortcuts = ("forward", "laws", "kernel")
     reads_data = True
 
     standardize: bool = field(default=False, kw_only=True)

@@ -31,6 +31,8 @@ class Sample:
     maximum: HostArray
     rows: Callable[[], HostArray]
     """Returns the scaled x, (N, D)."""
+    classes: HostArray | None = None
+    """Each row's class, counted from 0; None in regression."""
 
 
 @dataclass(frozen=True)
@@ -45,17 +47,6 @@ class Scaling(Component):
 
 
 @dataclass(frozen=True)
-class RuleBase(Component):
-    """Which fuzzy set each rule takes from each feature."""
-
-    kind = "rule_base"
-
-    @abstractmethod
-    def table(self, n_sets: int, n_features: int) -> HostArray:
-        """Set indices, (R, D)."""
-
-
-@dataclass(frozen=True)
 class Initializer(Component):
     """Where the fuzzy sets start."""
 
@@ -66,3 +57,21 @@ class Initializer(Component):
         self, sample: Sample, n_sets: int, random: np.random.RandomState
     ) -> tuple[HostArray, HostArray]:
         """Centres and widths, each (S, D)."""
+
+
+@dataclass(frozen=True)
+class RuleBase(Component):
+    """Which fuzzy set each rule takes from each feature."""
+
+    kind = "rule_base"
+
+    @abstractmethod
+    def table(self, n_sets: HostArray) -> HostArray:
+        """Set indices, (R, D), given each feature's number of sets, (D,).
+
+        -1 leaves a feature out of a rule, where it counts as a membership of 1.
+        """
+
+    def own_sets(self, n_sets: int, n_rows: int) -> tuple[int, Initializer] | None:
+        """For rules that bring their sets with them: how many, and what places them."""
+        return None

@@ -7,15 +7,64 @@ from fisplug.backends.torch import TorchBackend
 from fisplug.hooks import hookimpl
 from fisplug.interfaces.component import Component
 from fisplug.presets import Preset
-from fisplug.standard.consequents import FirstOrder
-from fisplug.standard.defuzzifiers import SumNormalization
-from fisplug.standard.initializers import Grid, KMeans
-from fisplug.standard.losses import SquaredLoss
-from fisplug.standard.memberships import Gaussian
-from fisplug.standard.optimizers import Adam, GradientDescent
-from fisplug.standard.rule_bases import CoCo, FullGrid
-from fisplug.standard.scalings import MinMaxScaling, NoScaling, StandardScaling
-from fisplug.standard.tnorms import GeometricMean, Product
+from fisplug.standard import (
+    consequents,
+    defuzzifiers,
+    initializers,
+    losses,
+    optimizers,
+    rule_bases,
+    scalings,
+)
+from fisplug.standard.memberships import gaussian, logistic, mixed, piecewise
+from fisplug.standard.tnorms import basic, families, means
+
+COMPONENTS: dict[str, Component] = {
+    "minmax": scalings.MinMaxScaling(),
+    "standard": scalings.StandardScaling(),
+    "none": scalings.NoScaling(),
+    "gaussian": gaussian.Gaussian(),
+    "generalized_bell": logistic.GeneralizedBell(),
+    "sigmoid": logistic.Sigmoid(),
+    "sigmoid_difference": logistic.SigmoidDifference(),
+    "sigmoid_product": logistic.SigmoidProduct(),
+    "triangular": piecewise.Triangular(),
+    "trapezoidal": piecewise.Trapezoidal(),
+    "s_shape": piecewise.SShape(),
+    "z_shape": piecewise.ZShape(),
+    "pi_shape": piecewise.PiShape(),
+    "mixed": mixed.Mixed(),
+    "coco": rule_bases.CoCo(),
+    "full_grid": rule_bases.FullGrid(),
+    "index_table": rule_bases.IndexTable(),
+    "per_cluster": rule_bases.PerCluster(),
+    "per_sample": rule_bases.PerSample(),
+    "product": basic.Product(),
+    "minimum": basic.Minimum(),
+    "geometric_mean": means.GeometricMean(),
+    "softmin": means.Softmin(),
+    "lukasiewicz": basic.Lukasiewicz(),
+    "einstein": families.Einstein(),
+    "hamacher": families.Hamacher(),
+    "dombi": families.Dombi(),
+    "frank": families.Frank(),
+    "schweizer_sklar": families.SchweizerSklar(),
+    "sum": defuzzifiers.SumNormalization(),
+    "softmax": defuzzifiers.Softmax(),
+    "unnormalized_sum": defuzzifiers.UnnormalizedSum(),
+    "winner_takes_all": defuzzifiers.WinnerTakesAll(),
+    "zero_order": consequents.ZeroOrder(),
+    "first_order": consequents.FirstOrder(),
+    "grid": initializers.Grid(),
+    "quantiles": initializers.Quantiles(),
+    "kmeans": initializers.KMeans(),
+    "samples": initializers.Samples(),
+    "squared": losses.SquaredLoss(),
+    "gradient_descent": optimizers.GradientDescent(),
+    "adam": optimizers.Adam(),
+    "numpy": NumpyBackend(),
+    "torch": TorchBackend(),
+}
 
 AUTO = Preset(
     description="The default: Gaussian sets and a geometric mean, trained by Adam.",
@@ -28,23 +77,8 @@ AUTO = Preset(
 
 @hookimpl
 def register_components(register: Callable[[str, Component], None]) -> None:
-    register("minmax", MinMaxScaling())
-    register("standard", StandardScaling())
-    register("none", NoScaling())
-    register("gaussian", Gaussian())
-    register("coco", CoCo())
-    register("full_grid", FullGrid())
-    register("product", Product())
-    register("geometric_mean", GeometricMean())
-    register("sum", SumNormalization())
-    register("first_order", FirstOrder())
-    register("grid", Grid())
-    register("kmeans", KMeans())
-    register("squared", SquaredLoss())
-    register("gradient_descent", GradientDescent())
-    register("adam", Adam())
-    register("numpy", NumpyBackend())
-    register("torch", TorchBackend())
+    for name, component in COMPONENTS.items():
+        register(name, component)
 
 
 @hookimpl

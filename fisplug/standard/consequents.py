@@ -11,6 +11,25 @@ from fisplug.interfaces.stages import Consequent, Layout
 
 @final
 @dataclass(frozen=True)
+class ZeroOrder(Consequent):
+    """g_rc = bias_rc, starting at zero."""
+
+    def initial_params(self, layout: Layout) -> dict[str, HostArray]:
+        return {"bias": np.zeros((layout.n_rules, layout.n_outputs))}
+
+    def outputs(self, xp: Namespace, params: Params, z: Array) -> Array:
+        return xp.broadcast_to(params["bias"], (z.shape[0], *params["bias"].shape))
+
+    def kernel(self, xp: Namespace, z: Array) -> Array:
+        ones = xp.ones_like(z[..., :1])
+        return ones @ ones.mT
+
+    def forward(self, xp: Namespace, params: Params, z: Array, /) -> Forward:
+        return self.outputs(xp, params, z), lambda g: ({"bias": xp.sum(g, axis=0)}, None)
+
+
+@final
+@dataclass(frozen=True)
 class FirstOrder(Consequent):
     """g_rc = bias_rc + sum_d weight_rcd z_d, starting at zero."""
 

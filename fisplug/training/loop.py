@@ -8,9 +8,9 @@ from itertools import islice
 
 import numpy as np
 
-from fisplug.arrays import Array
+from fisplug.arrays import Array, map_arrays
 from fisplug.interfaces.backend import State
-from fisplug.model import Model, Runner, map_values
+from fisplug.model import Model, Runner
 from fisplug.recipe import Recipe
 from fisplug.tiles import Tiler
 from fisplug.training.objectives import objective_for
@@ -46,11 +46,12 @@ def train(
         return (vector, *rest), loss
 
     def batched_epochs(state: State, size: int) -> Iterator[tuple[State, Array]]:
+        batch_step = backend.compiled(step)
         while True:
             order, total = backend.from_numpy(random.permutation(n_rows)), 0.0
             for start in range(0, n_rows, size):
                 batch = order[start : min(start + size, n_rows)]
-                state, loss = step(state, batch)
+                state, loss = batch_step(state, batch)
                 total = total + loss * (batch.shape[0] / n_rows)
             yield state, total
 
@@ -78,7 +79,7 @@ def train(
     curve = backend.to_numpy(xp.stack([*before, *losses, mean_loss(outputs)])).tolist()
     refuse_divergence(curve, recipe, rate)
     history = History(curve[0], curve[len(before) : -1], curve[-1], rate)
-    values = map_values(backend.to_numpy, objective.values(state[0]))
+    values = map_arrays(backend.to_numpy, objective.values(state[0]))
     return replace(model, values=values), history, outputs
 
 

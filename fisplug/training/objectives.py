@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
@@ -14,6 +13,7 @@ from fisplug.model import Runner
 from fisplug.network import Backward, Values
 from fisplug.recipe import Recipe
 from fisplug.tiles import long_axis_last
+from fisplug.training.packing import Packing
 
 
 class Objective(ABC):
@@ -70,13 +70,10 @@ class TiledObjective(Objective):
     ) -> None:
         self._runner, self._loss, self._X, self._targets = runner, loss, X, targets
         self._weights = runner.weights(X) if frozen else None
-        self._slots: list[tuple[str, str, slice, tuple[int, ...]]] = []
-        end = 0
-        for kind in ["consequent"] if frozen else runner.values:
-            for name, array in runner.values[kind].items():
-                start, end = end, end + math.prod(array.shape)
-                self._slots.append((kind, name, slice(start, end), array.shape))
-        self.start = runner.xp.concat(self._flatten(runner.values))
+        stages = runner.network.stages[-1:] if frozen else runner.network.stages
+        runner.circuit.prepare_gradients(runner.values, [stage.kind for stage in stages])
+        self._packing = Packing(runner.xp, runner.values, stages)
+        self.start = runner.xp.concat(self._packing.flatten(runner.values))
 
         # Scaled tiles are kept as far as the budget goes; mini-batches are new rows every time.
         network = runner.network
@@ -98,11 +95,11 @@ class TiledObjective(Objective):
             tile = self._load(rows)
             outputs, backward = self._forward(values, tile)
             loss, slope = _loss_and_slope(runner, self._loss, outputs, tile.targets)
-            return xp.concat([*self._flatten(backward(slope)), loss[None]])
+            return xp.concat([*self._packing.flatten(backward(slope)), loss[None]])
 
         total = runner.tiler.sum(of_tile, tiles)
         total /= n_rows
-        return xp.asarray(total[-1], copy=True), total[:-1]
+        return xp.asarray(total[-1], copy=True), self._packing.pull_back(vector, total[:-1])
 
     def outputs(self, vector: Array) -> Array:
         values = self.values(vector)
@@ -111,10 +108,7 @@ class TiledObjective(Objective):
         )
 
     def values(self, vector: Array) -> Values:
-        values = {kind: dict(params) for kind, params in self._runner.values.items()}
-        for kind, name, where, shape in self._slots:
-            values[kind][name] = self._runner.xp.reshape(vector[where], shape)
-        return values
+        return self._packing.unpack(vector)
 
     def row_curvatures(self) -> Array | None:
         runner = self._runner
@@ -127,11 +121,6 @@ class TiledObjective(Objective):
 
     def _cut(self, n_rows: int) -> list[slice]:
         return self._runner.cut(n_rows, antecedents=self._weights is None)
-
-    def _flatten(self, values: Values) -> list[Array]:
-        return [
-            self._runner.xp.reshape(values[kind][name], (-1,)) for kind, name, *_ in self._slots
-        ]
 
     def _load(self, rows: Tile | slice | Array) -> Tile:
         if isinstance(rows, Tile):
@@ -165,6 +154,7 @@ class GramObjective(Objective):
     def __init__(self, runner: Runner, loss: Loss, X: Array, targets: Array) -> None:
         xp = runner.xp
         self._runner, self._loss, self._targets = runner, loss, targets
+        runner.circuit.prepare_gradients(runner.values, ["consequent"])
         weights = runner.weights(X)
         tiles = runner.cut(X.shape[0])
         z = runner.tiler.concat(lambda rows: runner.z(runner.read(X[rows, :])), tiles)

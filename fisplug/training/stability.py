@@ -13,6 +13,10 @@ DIVERGED_AT_DEFAULT = 1e6
 so a short run that ends there is only unfinished."""
 
 
+class TrainingError(ValueError):
+    """Training began, and gave no model."""
+
+
 def safe_rate(xp: Namespace, recipe: Recipe, objective: Objective, n_features: int) -> float:
     """The user's rate as it is, or the preset's, lowered if training could diverge at it."""
     rate, linear = recipe.learning_rate, recipe.optimizer.linear
@@ -35,7 +39,7 @@ def safe_rate(xp: Namespace, recipe: Recipe, objective: Objective, n_features: i
 def refuse_divergence(curve: list[float], recipe: Recipe, rate: float) -> None:
     """`curve[e]` is the loss after e epochs."""
     if not math.isfinite(curve[0]):
-        raise ValueError(
+        raise TrainingError(
             f"The loss is {curve[0]} before the first epoch: one of the model's parts gives "
             "values that are not finite on this data."
         )
@@ -43,7 +47,7 @@ def refuse_divergence(curve: list[float], recipe: Recipe, rate: float) -> None:
     limit = curve[0] + (factor - 1) * abs(curve[0])
     last_sound = max(epoch for epoch, loss in enumerate(curve) if -math.inf < loss <= limit)
     if last_sound < len(curve) - 1:
-        raise ValueError(
+        raise TrainingError(
             f"Training diverged at epoch {last_sound + 1}: the loss went from {curve[0]:.3g} to "
             f"{curve[-1]:.3g}. Lower learning_rate, which is {rate:g}."
         )

@@ -8,6 +8,7 @@ from statistics import geometric_mean
 
 import numpy as np
 import torch
+from sklearn.base import clone
 from tabulate import tabulate
 
 from fisplug import TSKClassifier
@@ -24,6 +25,7 @@ from tests.benchmarks.workloads import (
     Workload,
     seconds,
 )
+from tests.interfaces.test_stages import Cauchy, Harmonic
 from tests.support import peak_memory
 
 
@@ -35,24 +37,24 @@ def against(reference, ours, unit=1):
     return f"{unit * ours:.3g} ({reference / ours:.1f}x)"
 
 
-def fits(workloads, presets=PRESETS, repeats=3):
+def fits(workloads, presets=PRESETS, repeats=3, backends=("numpy", "torch")):
     """Prints the table, and returns NumPy's speed-ups by preset."""
     rows, ratios = [], {preset: [] for preset in presets}
     for preset in presets:
         for workload in workloads:
-            models = [workload.ours(preset, backend=name) for name in ("numpy", "torch")]
+            models = [workload.ours(preset, backend=name) for name in backends]
             data = workload.data()
             calls = [partial(model.fit, *data) for model in (workload.theirs(preset), *models)]
             theirs, *ours = seconds(*calls, repeats=repeats)
             rows.append([preset, workload, f"{theirs:.3g}", *(against(theirs, t) for t in ours)])
             ratios[preset].append(theirs / ours[0])
-    show(["preset", "workload", "highFIS, s", "NumPy, s", "torch CPU, s"], rows)
+    show(["preset", "workload", "highFIS, s", *(f"{name}, s" for name in backends)], rows)
     return ratios
 
 
 def fit():
     """The whole fit call in float32. Targets: NumPy 10x, geometric mean 15x; torch 4x."""
-    for preset, ratios in fits(STANDARD).items():
+    for preset, ratios in fits(STANDARD, backends=("numpy", "torch", "jax")).items():
         print(f"{preset} on NumPy: least {min(ratios):.1f}x, mean {geometric_mean(ratios):.1f}x")
 
 
@@ -64,6 +66,24 @@ def frozen():
 def shapes():
     """Shapes that the code was not tuned on."""
     fits(OTHER)
+
+
+def own_parts():
+    """A fit with one part that is only a formula, as a multiple of the preset's time. Target: 3."""
+    rows = []
+    cases = [("adatsk", Cauchy()), ("adatsk", Harmonic()), ("ayatsk", Harmonic())]
+    cases += [("auto", Cauchy()), ("auto", Harmonic())]
+    for workload in STANDARD:
+        for backend in ("numpy", "torch"):
+            rows.append([workload, backend])
+            for preset, part in cases:
+                model = TSKClassifier(preset, backend=backend, random_state=0)
+                if preset != "auto":
+                    model.set_params(epochs=workload.epochs, train_antecedents=True)
+                models = model, clone(model).set_params(**{part.kind: part})
+                plain, own = seconds(*(partial(m.fit, *workload.data("float64")) for m in models))
+                rows[-1].append(f"{own / plain:.1f}")
+    show(["workload", "backend", *(f"{p} + {type(part).__name__}" for p, part in cases)], rows)
 
 
 def float64():
@@ -129,11 +149,13 @@ def cuda():
 
 
 def main(wanted):
-    sections = {s.__name__: s for s in (fit, frozen, shapes, float64, predict, memory, cuda)}
+    sections = {
+        s.__name__: s for s in (fit, frozen, shapes, own_parts, float64, predict, memory, cuda)
+    }
     if unknown := set(wanted) - set(sections):
         sys.exit(f"Unknown sections {sorted(unknown)}; choose from {', '.join(sections)}.")
     warnings.filterwarnings("ignore", module="highfis")
-    print(environment(["torch", "highfis"]))
+    print(environment(["torch", "jax", "highfis"]))
     # First calls load modules, which is no part of a fit.
     warm_up = replace(WDBC, epochs=2)
     if wanted != ["cuda"]:

@@ -44,8 +44,8 @@ def test_a_width_of_zero_stays_finite(backend, put, get):
 
 
 def test_full_grid_lists_every_combination():
-    assert FullGrid().table(2, 2).tolist() == [[0, 0], [0, 1], [1, 0], [1, 1]]
-    assert len(np.unique(FullGrid().table(3, 4), axis=0)) == 81
+    assert FullGrid().table(np.array([2, 2])).tolist() == [[0, 0], [0, 1], [1, 0], [1, 1]]
+    assert len(np.unique(FullGrid().table(np.full(4, 3)), axis=0)) == 81
 
 
 @pytest.mark.parametrize(("n_sets", "expected"), [(1, [4]), (3, [2, 4, 6])])

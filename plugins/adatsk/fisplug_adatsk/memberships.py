@@ -27,6 +27,8 @@ from fisplug import (
 class UnitGaussian(Membership):
     """mu = exp(-(x - center)^2). It has no width to train."""
 
+    laws = Gaussian.laws
+
     def initial_params(self, layout: Layout) -> dict[str, HostArray]:
         return {"center": layout.center}
 
@@ -64,6 +66,8 @@ class ExtendedGaussian(Membership):
     """mu = eps + (1 - eps) exp(-u), never below eps."""
 
     eps: float = parameter(0.1, above=0, below=1)
+
+    laws = Gaussian.laws
 
     @property
     def lower_bound(self) -> float:

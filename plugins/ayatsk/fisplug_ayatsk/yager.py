@@ -12,6 +12,7 @@ from fisplug import (
     Membership,
     Namespace,
     Params,
+    Product,
     TNorm,
     at_least,
     parameter,
@@ -37,6 +38,8 @@ class Yager(TNorm):
 
     lambda_: float = parameter(2.0, above=0)
     minimum: bool = True
+
+    laws = (*Product.laws, "nilpotent")
 
     def adapt(self, membership: Membership, n_features: int) -> TNorm:
         needed = safe_lambda(membership.lower_bound, n_features)

@@ -10,9 +10,13 @@ from typing import final
 from fisplug.arrays import Array, Forward, Namespace, Params, Pullback
 from fisplug.interfaces.stages import Membership
 
+HALF_HEIGHT = math.sqrt(2 * math.log(2))
+"""How many widths from its centre a Gaussian is 1/2. Other shapes start as wide as that."""
+BELL_LAWS = ("normal", "symmetric", "unimodal")
+
 
 def _precision(xp: Namespace, width: Array) -> Array:
-    """1 / width^2. Widths train directly, so one may pass through zero."""
+    """1 / width^2, finite for any width."""
     return 1 / (width * width + float(xp.finfo(width.dtype).eps) ** 2)
 
 
@@ -36,6 +40,8 @@ def log_bell(xp: Namespace, params: Params, x: Array) -> tuple[Array, Pullback]:
 @dataclass(frozen=True)
 class Gaussian(Membership):
     """mu = exp(-u), with u = (x - center)^2 / (2 width^2)."""
+
+    laws = BELL_LAWS
 
     def degree(self, xp: Namespace, params: Params, x: Array) -> Array:
         return xp.exp(-0.5 * ((x - params["center"]) / params["width"]) ** 2)
@@ -71,6 +77,8 @@ class Gaussian(Membership):
 @dataclass(frozen=True)
 class CompositeMembership(Membership):
     """The family mu = exp(depth (exp(-u) - 1)): a bell that levels out at exp(-depth)."""
+
+    laws = BELL_LAWS
 
     @property
     @abstractmethod

@@ -1,0 +1,1 @@
+"""The ways to AND a rule's memberships."""

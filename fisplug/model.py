@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
 
-from fisplug.arrays import Array, HostArray, map_arrays
+from fisplug.arrays import Array, HostArray, Params, map_arrays
+from fisplug.interfaces.structure import ColumnStats
 from fisplug.network import Circuit, Network, Values
 from fisplug.scaler import Scaler
 from fisplug.tiles import Tiler, long_axis_last
@@ -16,6 +18,8 @@ from fisplug.tiles import Tiler, long_axis_last
 class Model:
     support: HostArray
     """Which of the user's columns it reads."""
+    stats: ColumnStats
+    """Of all the user's columns, on the training rows."""
     x_scaler: Scaler
     z_scaler: Scaler | None
     """For the consequents; None where they read x."""
@@ -39,6 +43,17 @@ class Runner:
         self._z_scaler = model.z_scaler and model.z_scaler.on(backend)
         whole = model.network.n_features == len(model.support)
         self._columns = None if whole else backend.from_numpy(np.flatnonzero(model.support))
+
+    def with_values(self, **values: Params) -> Runner:
+        """A copy in which the stages of these kinds have other params."""
+        twin = copy(self)
+        twin.values = self.values | values
+        return twin
+
+    def feature_sizes(self, X: Array) -> dict[str, int]:
+        """How many inputs each of the consequent's params has; none unless it is linear in them."""
+        features = self.network.consequent.features(self.xp, self.z(self.read(X[:1, :])))
+        return {name: block.shape[1] for name, block in (features or {}).items()}
 
     def cut(self, n_rows: int, *, antecedents: bool = True) -> list[slice]:
         row_size = self.circuit.row_size(antecedents=antecedents)

@@ -2,24 +2,35 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, TypeVar
+from typing import Generic, Literal, TypeAlias, TypeVar
 
 from fisplug.interfaces.learning import Loss, Optimizer
 from fisplug.interfaces.stages import Consequent, Defuzzifier, Membership, TNorm
 from fisplug.interfaces.structure import Initializer, RuleBase, Scaling
 
+T = TypeVar("T", covariant=True)
+
 
 @dataclass(frozen=True)
 class Shape:
-    """The size of a training set. Constant columns do not count."""
+    """The size of a training set. Constant columns and rows of zero weight do not count."""
 
     n_rows: int
     n_features: int
     n_outputs: int
 
 
-T = TypeVar("T")
-Setting: TypeAlias = T | Callable[[Shape], T]
+@dataclass(frozen=True)
+class Choice(Generic[T]):
+    """Options for a setting, of which the one with the lowest leave-one-out error is taken."""
+
+    options: tuple[T, ...]
+    default: T
+    """For when there is no such error to go by, as with solver="gradient"."""
+
+
+Setting: TypeAlias = T | Choice[T] | Callable[[Shape], T | Choice[T]]
+Solver: TypeAlias = Literal["gradient", "least_squares", "discriminant"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,9 +50,15 @@ class Preset:
     consequent: Setting[str | Consequent] = "first_order"
     n_sets: Setting[int] = 3
     init: Setting[str | Initializer] = "grid"
+    solver: Solver = "gradient"
     loss: Setting[str | Loss] = "squared"
     optimizer: Setting[str | Optimizer] = "adam"
     learning_rate: Setting[float] = 0.01
     epochs: Setting[int] = 300
     batch_size: Setting[int | Literal["full"]] = "full"
+    weight_decay: Setting[float | None] = None
+    """None is 0 for gradient steps, and is chosen by leave-one-out error for least squares."""
     train_antecedents: Setting[bool] = True
+    early_stopping: Setting[bool] = False
+    validation_fraction: Setting[float] = 0.1
+    patience: Setting[int] = 20

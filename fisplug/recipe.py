@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any
+from itertools import product
+from typing import Any, get_args
 
 import numpy as np
 
@@ -13,8 +14,9 @@ from fisplug.interfaces.component import Range, check_flag
 from fisplug.interfaces.learning import Loss, Optimizer
 from fisplug.interfaces.stages import Consequent, Defuzzifier, Membership, TNorm
 from fisplug.interfaces.structure import MAX_RULES, Initializer, RuleBase, Scaling
-from fisplug.presets import Preset, Shape
+from fisplug.presets import Choice, Preset, Shape, Solver
 from fisplug.registry import registry
+from fisplug.spelling import unknown_name
 from fisplug.standard.memberships.mixed import Mixed
 
 SETTINGS = tuple(entry.name for entry in fields(Preset) if entry.name != "description")
@@ -22,7 +24,12 @@ RANGES = {
     "n_sets": Range(at_least=1, below=MAX_RULES, whole=True),
     "learning_rate": Range(above=0),
     "epochs": Range(at_least=0, whole=True),
+    "weight_decay": Range(at_least=0, optional=True),
+    "validation_fraction": Range(above=0, below=1),
+    "patience": Range(at_least=1, whole=True),
 }
+STEP_SETTINGS = {"optimizer", "learning_rate", "epochs", "batch_size", "early_stopping"}
+"""Whoever sets one of these expects gradient steps."""
 
 
 @dataclass(frozen=True)
@@ -36,40 +43,73 @@ class Recipe:
     n_sets: HostArray
     """For each feature."""
     init: Initializer
+    solver: Solver
     loss: Loss
     optimizer: Optimizer
     learning_rate: float
     epochs: int
     batch_size: int | None
     """None for the full batch."""
+    weight_decay: float | None
     train_antecedents: bool
+    early_stopping: bool
+    validation_fraction: float
+    patience: int
     overridden: frozenset[str]
     """The settings that the user gave."""
+    chosen: Mapping[str, Any]
+    """The option taken for each of the settings that were a `Choice`."""
 
 
-def resolve(preset: Preset, overrides: Mapping[str, Any], shape: Shape, columns: Columns) -> Recipe:
-    """An override of None means as the preset says."""
-    overridden = frozenset(name for name in SETTINGS if overrides[name] is not None)
+def recipes(
+    preset: Preset, overrides: Mapping[str, Any], shape: Shape, columns: Columns
+) -> list[Recipe]:
+    """One for each combination of the options to search. An override of None is the preset's."""
+    given = {name: value for name, value in overrides.items() if value is not None}
+    settings = {name: given.get(name, getattr(preset, name)) for name in SETTINGS}
+    settings = {name: _for_shape(setting, shape) for name, setting in settings.items()}
+    by_gradient = _checked("solver", settings["solver"]) == "gradient"
+    wants_steps = by_gradient or any(given.get(name) not in (None, False) for name in STEP_SETTINGS)
+    if preset.solver != "gradient" and wants_steps and "train_antecedents" not in given:
+        settings["train_antecedents"] = True
 
-    def for_shape(setting: Any) -> Any:
-        return setting(shape) if depends_on_shape(setting) else setting
+    for name in ("n_sets", "membership"):
+        if is_by_column(settings[name]):
+            default = default_of(_for_shape(getattr(preset, name), shape))
+            settings[name] = columns.spread(name, settings[name], default)
+    # The preset's numbers of sets were meant for its own rule base.
+    if "n_sets" not in given and ("rule_base" in given or is_by_column(settings["membership"])):
+        settings["n_sets"] = default_of(settings["n_sets"])
+    searching = not by_gradient and settings["epochs"] != 0
+    choices = {
+        name: setting.options if searching else [setting.default]
+        for name, setting in settings.items()
+        if isinstance(setting, Choice)
+    }
+    picks = (dict(zip(choices, pick, strict=True)) for pick in product(*choices.values()))
+    return [_recipe(settings | pick, pick, frozenset(given), shape, columns) for pick in picks]
 
+
+def _recipe(
+    settings: dict[str, Any],
+    chosen: dict[str, Any],
+    overridden: frozenset[str],
+    shape: Shape,
+    columns: Columns,
+) -> Recipe:
     values = {}
-    for name in SETTINGS:
-        default = getattr(preset, name)
-        value = for_shape(overrides[name] if name in overridden else default)
+    for name, value in settings.items():
         if name in ("n_sets", "membership") and is_by_column(value):
-            value = _by_column(name, columns.spread(name, value, for_shape(default)))
+            values[name] = _by_column(name, value)
         else:
             value = _checked(name, value)
-            value = value.for_columns(columns) if name in KINDS else value
-        values[name] = value
+            values[name] = value.for_columns(columns) if name in KINDS else value
     values["n_sets"] = np.broadcast_to(values["n_sets"], shape.n_features)
     values |= _own_sets(values, overridden, shape)
     values["tnorm"] = values["tnorm"].adapt(values["membership"], shape.n_features)
     if values["batch_size"] is not None and values["batch_size"] >= shape.n_rows:
         values["batch_size"] = None
-    return Recipe(**values, overridden=overridden)
+    return Recipe(**values, overridden=overridden, chosen=chosen)
 
 
 def _by_column(name: str, entries: list[Any]) -> Any:
@@ -106,11 +146,23 @@ def depends_on_shape(setting: object) -> bool:
     return callable(setting) and not isinstance(setting, type)
 
 
+def _for_shape(setting: Any, shape: Shape) -> Any:
+    return setting(shape) if depends_on_shape(setting) else setting
+
+
+def default_of(setting: Any) -> Any:
+    return setting.default if isinstance(setting, Choice) else setting
+
+
 def _checked(name: str, value: Any) -> Any:
     if name in KINDS:
         return registry().find(name, value).checked()
     if name in RANGES:
         return RANGES[name].check(name, value)
+    if name == "solver":
+        if not (isinstance(value, str) and value in get_args(Solver)):
+            raise ValueError(unknown_name(name, str(value), get_args(Solver)))
+        return value
     if name == "batch_size":
         if isinstance(value, str) and value == "full":
             return None

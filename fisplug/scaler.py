@@ -39,8 +39,8 @@ class Scaler:
         return scaled * self.unit + self.offset
 
 
-def column_stats(tiler: Tiler, table: Array) -> ColumnStats:
-    """Of a finite (N, D) array, with no copy of it."""
+def column_stats(tiler: Tiler, table: Array, weights: HostArray | None = None) -> ColumnStats:
+    """Of a finite (N, D) array, with no copy of it. The rows' weights have a mean of 1."""
     backend, xp = tiler.backend, tiler.backend.xp
     minimum, maximum = (
         backend.to_numpy(extreme(table, axis=0)).astype(np.float64) for extreme in (xp.min, xp.max)
@@ -51,11 +51,12 @@ def column_stats(tiler: Tiler, table: Array) -> ColumnStats:
 
     def sums(rows: slice) -> Array:
         values = to_unit.exact(long_axis_last(xp, table[rows, :]))
-        return xp.stack([xp.sum(values, axis=0), xp.vecdot(values, values, axis=-2)])
+        weighted = values if weights is None else values * backend.from_numpy(weights[rows, None])
+        return xp.stack([xp.sum(weighted, axis=0), xp.vecdot(weighted, values, axis=-2)])
 
     n_rows, n_columns = table.shape
     mean, mean_square = backend.to_numpy(tiler.sum(sums, tiler.cut(n_rows, 8 * n_columns))) / n_rows
-    deviation = np.sqrt(np.maximum(mean_square - mean * mean, 0))
+    deviation = np.sqrt(np.maximum(mean_square - mean * mean, 1e-18))
     return ColumnStats(minimum, maximum, minimum + span * mean, span * deviation)
 
 

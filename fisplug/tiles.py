@@ -47,13 +47,19 @@ class Tiler:
         count = min(n_rows, count + count % 2 if count > 1 else 1)
         return [slice(*ends) for ends in pairwise(n_rows * i // count for i in range(count + 1))]
 
-    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    def map(
+        self, function: Callable[[Item], Result], items: Sequence[Item], at_once: int | None = None
+    ) -> Iterator[Result]:
+        """Only a few items are under way at once, as each result may be as large as the model."""
         if self._pool is None or len(items) == 1:
             return map(function, items)
-        return self._map_on_threads(self._pool, function, items)
+        return self._map_on_threads(self._pool, function, items, at_once or 2 * self._n_threads + 1)
 
-    def sum(self, function: Callable[[Item], Array], items: Sequence[Item]) -> Array:
-        return reduce(operator.add, self.map(function, items))
+    def sum(
+        self, function: Callable[[Item], Array], items: Sequence[Item], at_once: int | None = None
+    ) -> Array:
+        """The function must return a new array."""
+        return reduce(operator.iadd, self.map(function, items, at_once))
 
     def concat(self, function: Callable[[Item], Array], items: Sequence[Item]) -> Array:
         parts = list(self.map(function, items))
@@ -75,17 +81,20 @@ class Tiler:
             self._pool = self._stack.enter_context(pool)
 
     def _map_on_threads(
-        self, pool: ThreadPoolExecutor, function: Callable[[Item], Result], items: Sequence[Item]
+        self,
+        pool: ThreadPoolExecutor,
+        function: Callable[[Item], Result],
+        items: Sequence[Item],
+        at_once: int,
     ) -> Iterator[Result]:
         def work(item: Item) -> Result:
             with self.backend.computing():
                 return function(item)
 
-        # Only a few tiles run ahead, as each result may be as large as the model.
         pending: deque[Future[Result]] = deque()
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > 2 * self._n_threads:
+            if len(pending) >= at_once:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fisplug import TSKClassifier, TSKRegressor
+from fisplug import Preset, TSKClassifier, TSKRegressor
 from fisplug.registry import registry
 from fisplug.reproduction import datasets
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ["FISPLUG_DATA"]) if os.environ.get("FISPLUG_DATA") else None
+PLAIN = Preset(membership="gaussian", tnorm="geometric_mean")
 
 
 def names(kind):

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from fisplug import TSKClassifier
 from fisplug.backends.selection import HOST
 from fisplug.network import Circuit
-from tests.support import table
+from tests.support import PLAIN, table
 
 
 @pytest.mark.parametrize("tnorm", ["adaptive_yager", "product"])
@@ -27,7 +27,9 @@ def test_rules_that_share_sets_add_up_their_gradients(tnorm):
 
 def test_a_full_grid_of_gaussians_fires_as_the_product_of_its_sets():
     X = np.array([[0.0, 0.0], [1.0, 1.0]])
-    model = TSKClassifier(rule_base="full_grid", tnorm="product", n_sets=2, epochs=0).fit(X, [0, 1])
+    model = TSKClassifier(PLAIN, rule_base="full_grid", tnorm="product", n_sets=2, epochs=0).fit(
+        X, [0, 1]
+    )
     first, second = (np.exp(-((x - np.array([0, 1])) ** 2) / 2) for x in (0.1, 0.7))
     strengths = np.outer(first, second).ravel()
     assert_allclose(model.firing_strengths([[0.1, 0.7]])[0], strengths / strengths.sum())

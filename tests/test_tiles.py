@@ -24,7 +24,11 @@ def test_results_do_not_depend_on_the_thread_count(preset, shape, put, get):
     X, y = table(*shape)
     X = put(X)
     one, *others = (
-        get(TSKClassifier(preset, epochs=3, n_jobs=n_jobs).fit(X, y).predict_proba(X))
+        get(
+            TSKClassifier(preset, epochs=3, random_state=0, n_jobs=n_jobs)
+            .fit(X, y)
+            .predict_proba(X)
+        )
         for n_jobs in (1, 3, None)
     )
     for other in others:
@@ -37,7 +41,7 @@ def test_results_do_not_depend_on_tiles_or_their_cache(
     preset, train_antecedents, backend, put, get, monkeypatch
 ):
     X, y = table()
-    model = TSKClassifier(preset, epochs=10, train_antecedents=train_antecedents)
+    model = TSKClassifier(preset, epochs=10, random_state=0, train_antecedents=train_antecedents)
     whole = get(model.fit(put(X), y).decision_function(put(X)))
     monkeypatch.setattr(type(backend), "tile_bytes", 500)
     monkeypatch.setattr(type(backend), "cache_bytes", 1000)

@@ -24,5 +24,5 @@ class Harmonic(fisplug.TNorm):
 
 
 X, y = load_iris(return_X_y=True)
-model = fisplug.TSKClassifier("adatsk", membership=Cauchy(), tnorm=Harmonic()).fit(X, y)
+model = fisplug.TSKClassifier(membership=Cauchy(), tnorm=Harmonic()).fit(X, y)
 print(model.summary())

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from copy import copy
+from copy import copy, deepcopy
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,25 +11,49 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils._array_api import check_same_namespace
 
-from fisplug.arrays import Array, HostArray, Namespace
+from fisplug.arrays import Array, HostArray
 from fisplug.backends.selection import HOST, choose, home_of, move
 from fisplug.estimators.parameters import TSKParameters
 from fisplug.estimators.summary import Summary, summarize
-from fisplug.estimators.validation import check_ranges, check_values, read_table
+from fisplug.estimators.validation import (
+    check_lengths,
+    check_ranges,
+    check_values,
+    read_table,
+    read_weights,
+)
 from fisplug.interfaces.backend import Backend
-from fisplug.interfaces.columns import Columns
-from fisplug.model import Runner
-from fisplug.presets import Shape
-from fisplug.recipe import SETTINGS, resolve
+from fisplug.interfaces.component import check_flag
+from fisplug.model import Model, Runner
+from fisplug.recipe import SETTINGS
 from fisplug.registry import registry
-from fisplug.scaler import column_stats, varying
+from fisplug.scaler import column_stats
 from fisplug.tiles import Tiler
-from fisplug.training.loop import train
-from fisplug.training.start import initial_model
+from fisplug.training.calibration import Evidence
+from fisplug.training.data import TrainingSet
+from fisplug.training.fitting import Fitting, Progress
+from fisplug.training.loop import Watch
+
+Targets = tuple[HostArray, HostArray | None]
+"""The targets, (N, C), and each row's class if there are classes."""
+STRUCTURE = (
+    "preset",
+    "scaling",
+    "membership",
+    "rule_base",
+    "tnorm",
+    "defuzzifier",
+    "consequent",
+    "n_sets",
+)
 
 ATTRIBUTES_DOC = """
     loss_curve_ : list of float
         The training loss before each epoch's update.
+    validation_curve_ : list of float
+        With early stopping, the loss on the held-out rows after each epoch's update.
+    n_iter_ : int
+        The number of epochs that ran.
     support_ : array of shape (n_features_in_,)
         Which columns the model reads: those that vary in training.
     n_features_in_ : int
@@ -38,13 +63,16 @@ ATTRIBUTES_DOC = """
 
 
 class BaseTSK(TSKParameters, ABC):
-    def fit(self, X: Any, y: Any) -> Self:
-        """Train on raw X and y; all scaling happens inside the model."""
-        # A copy does the work, so that an error or Ctrl-C leaves this estimator as it was.
-        fitted = copy(self)
-        fitted._fit(X, y)
-        self.__dict__ = fitted.__dict__
-        return self
+    _progress: Progress
+    _random: np.random.RandomState
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train on raw X and y; all scaling happens inside the model.
+
+        A weight counts like that many copies of its row, so a weight of 0 removes the row.
+        """
+        resume = check_flag("warm_start", self.warm_start) and self.__sklearn_is_fitted__()
+        return self._fit_a_copy(X, y, sample_weight, resume=resume)
 
     def firing_strengths(self, X: Any) -> Array:
         """Each rule's weight w in each row's output, of shape (n_rows, n_rules)."""
@@ -56,67 +84,143 @@ class BaseTSK(TSKParameters, ABC):
         return self._summary
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_model")
+        return hasattr(self, "_progress")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.array_api_support = True
         return tags
 
+    @property
+    def _model(self) -> Model:
+        return self._progress.model
+
     @abstractmethod
-    def _encode(self, y: Any, dtype: str) -> HostArray:
-        """Check y, note how to decode outputs, and return the targets, (N, C)."""
+    def _read_targets(
+        self, y: Any, weights: HostArray | None
+    ) -> tuple[HostArray, HostArray | None]:
+        """y, checked, and the weights of its rows."""
 
-    def _calibrate(self, xp: Namespace, outputs: Array, targets: Array) -> None:
-        """Learn what is needed from the outputs on the training rows."""
+    @abstractmethod
+    def _encode(
+        self, y: HostArray, weights: HostArray | None, *, resume: bool, **known: Any
+    ) -> Targets:
+        """Unless resuming, also note how to decode outputs."""
 
-    def _fit(self, X: Any, y: Any) -> None:
-        preset = registry().find("preset", self.preset)
-        # scikit-learn's None would draw from, and so change, NumPy's global state.
-        seed = self.random_state
-        random = np.random.RandomState() if seed is None else check_random_state(seed)
-        home = home_of(X)
-        X, backend, dtype = self._read(X, home, reset=True)
-        if y is None:
-            name = type(self).__name__
-            raise ValueError(f"{name} requires y to be passed, but the target y is None.")
-        if X.shape[0] == 1:
-            raise ValueError("Cannot fit on 1 sample: at least 2 rows are needed.")
-        targets = self._encode(on_host(y), dtype)
-        if len(targets) != X.shape[0]:
-            raise ValueError(
-                f"X and y have inconsistent numbers of samples: {X.shape[0]} and {len(targets)}."
+    def _calibrate(self, evidence: Evidence, share: float) -> None:
+        """Learn what is needed from the outputs on this call's share of the recent rows."""
+
+    def _can_stream(self) -> bool:
+        if self._setting("solver") != "gradient":
+            raise AttributeError(
+                "partial_fit needs a preset that trains by gradient, in one phase."
             )
+        return True
+
+    def _fit_chunk(self, X: Any, y: Any, sample_weight: Any, **known: Any) -> Self:
+        resume = self.__sklearn_is_fitted__()
+        return self._fit_a_copy(X, y, sample_weight, resume=resume, chunk=True, **known)
+
+    def _fit_a_copy(self, *data: Any, **options: Any) -> Self:
+        # So that an error or Ctrl-C leaves this estimator as it was.
+        fitted = copy(self)
+        fitted._fit(*data, **options)
+        self.__dict__ = fitted.__dict__
+        return self
+
+    def _fit(
+        self, X: Any, y: Any, sample_weight: Any, *, resume: bool, chunk: bool = False, **known: Any
+    ) -> None:
+        preset = registry().find("preset", self.preset)
+        overrides = {name: getattr(self, name) for name in SETTINGS}
+        if chunk:
+            overrides |= {"epochs": 1, "early_stopping": False}
+        if self.callback is not None and not callable(self.callback):
+            raise ValueError(f"callback must be a function or None; got {self.callback!r}.")
+        earlier = self._starting_point(resume)
+        home = home_of(X)
+        X, backend, dtype = self._read(X, home, reset=not resume)
+        names = getattr(self, "feature_names_in_", None)
 
         with Tiler(backend, X, self._n_threads()) as tiler:
             # Even for a tiny table: on a busy machine, native threads would stall every step.
             tiler.take_over_threads()
-            check_values(backend, X, dtype, getattr(self, "feature_names_in_", None))
-            stats = column_stats(tiler, X)
-            check_ranges(stats, "X", getattr(self, "feature_names_in_", None))
-            support = varying(stats)
-            if not support.any():
-                raise ValueError("Every column of X is constant, so there is nothing to learn.")
-            shape = Shape(X.shape[0], int(support.sum()), targets.shape[1])
-            overrides = {name: getattr(self, name) for name in SETTINGS}
-            columns = Columns(support, getattr(self, "feature_names_in_", None))
-            recipe = resolve(preset, overrides, shape, columns)
-            classes = targets.argmax(axis=1) if hasattr(self, "classes_") else None
-            model = initial_model(
-                recipe, backend, X, stats, support, shape.n_outputs, classes, dtype, random
-            )
-            targets = backend.from_numpy(targets)
-            model, history, outputs = train(
-                model, recipe, tiler, X, targets, random, bool(self.verbose)
-            )
-            self._calibrate(backend.xp, outputs, targets)
+            data = self._training_set(backend, X, y, sample_weight, dtype, resume, known)
+            check_values(backend, data.X, dtype, names)
+            weights = None if data.given_weights is None else data.host_weights
+            stats = column_stats(tiler, data.X, weights)
+            check_ranges(stats, "X", names)
+            watch = Watch(bool(self.verbose), self.callback)
+            fitting = Fitting(preset, overrides, names, tiler, self._random, watch)
+            progress, recipe, evidence = fitting.run(data, stats, earlier)
+            if evidence is not None:
+                self._calibrate(evidence, len(data) / (len(data) + 100) if chunk and resume else 1)
 
-        self._model = model
+        self._progress = (
+            progress if chunk or self.warm_start else replace(progress, optimizer_state=())
+        )
         origin = f"preset '{self.preset}'" if isinstance(self.preset, str) else "own preset"
         title = f"{type(self).__name__}, {origin}"
-        self._summary = summarize(title, model, recipe, history, backend, shape.n_rows)
-        self.loss_curve_ = history.losses
-        self.support_ = home.from_numpy(support.copy())
+        self._summary = summarize(
+            title, progress.model, recipe, progress.history, backend, len(data)
+        )
+        self.loss_curve_ = progress.history.losses
+        self.validation_curve_ = progress.history.validation_losses
+        self.n_iter_ = len(self.loss_curve_)
+        self.support_ = home.from_numpy(progress.model.support.copy())
+
+    def _starting_point(self, resume: bool) -> Progress | None:
+        if resume:
+            return self._resumed()
+        # scikit-learn's None would draw from, and so change, NumPy's global state.
+        seed = self.random_state
+        self._random = np.random.RandomState() if seed is None else check_random_state(seed)
+        self._structure = {name: repr(getattr(self, name)) for name in STRUCTURE}
+        return None
+
+    def _resumed(self) -> Progress:
+        for name, before in self._structure.items():
+            if repr(getattr(self, name)) != before:
+                raise ValueError(
+                    f"{name} was {before} when the model was fitted, so training cannot go on "
+                    "from it. Call `fit` with warm_start=False."
+                )
+        self._random = deepcopy(self._random)
+        return self._progress
+
+    def _training_set(
+        self,
+        backend: Backend,
+        X: Array,
+        y: Any,
+        weights: Any,
+        dtype: str,
+        resume: bool,
+        known: dict[str, Any],
+    ) -> TrainingSet:
+        if y is None:
+            name = type(self).__name__
+            raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+        n_rows = X.shape[0]
+        if n_rows == 1 and not resume:
+            raise ValueError("Cannot fit on 1 sample: at least 2 rows are needed.")
+        y, weights = self._read_targets(on_host(y), read_weights(on_host(weights), n_rows))
+        check_lengths(n_rows, y)
+        if weights is not None and not weights.all():
+            kept = np.flatnonzero(weights)
+            if len(kept) < 2 - resume:
+                raise ValueError(
+                    f"Only {len(kept)} samples have a weight above zero: at least 2 rows, and for "
+                    "a classifier 2 classes, are needed."
+                )
+            X, y, weights = (
+                backend.xp.take(X, backend.from_numpy(kept), axis=0),
+                y[kept],
+                weights[kept],
+            )
+        weights = None if weights is None or (weights == 1).all() else weights
+        targets, classes = self._encode(y, weights, resume=resume, **known)
+        return TrainingSet(backend, X, targets.astype(dtype), weights, classes)
 
     def _read(self, X: Any, home: Backend, *, reset: bool) -> tuple[Array, Backend, str]:
         """X, checked and on the backend that will compute; that backend; and the dtype."""

@@ -1,29 +1,50 @@
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
+from sklearn.utils.metaestimators import available_if
 
-from fisplug.arrays import Array, HostArray, Namespace, softmax
+from fisplug.arrays import Array, HostArray, softmax
 from fisplug.backends.selection import home_of
-from fisplug.estimators.base import ATTRIBUTES_DOC, BaseTSK, on_host
+from fisplug.estimators.base import ATTRIBUTES_DOC, BaseTSK, Targets, on_host
 from fisplug.estimators.parameters import PARAMETERS_DOC
-from fisplug.estimators.validation import read_labels
+from fisplug.estimators.validation import check_lengths, read_labels
+from fisplug.interfaces.component import Range
 from fisplug.model import Runner
-from fisplug.training.calibration import temperature
+from fisplug.training.calibration import Evidence, temperature
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class TSKClassifier(ClassifierMixin, BaseTSK):  # type: ignore[misc]
     __doc__ = f"""A Takagi-Sugeno-Kang fuzzy classifier, with one output per class.
-    {PARAMETERS_DOC}
+    {PARAMETERS_DOC}    class_weight : dict, "balanced" or None, default=None
+        Multiplies each row's weight. "balanced" gives every class the same total.
+
     Attributes
     ----------
     classes_ : ndarray
         The labels, sorted.
     temperature_ : float
         The T of `predict_proba`.{ATTRIBUTES_DOC}"""
+
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
+
+    @available_if(BaseTSK._can_stream)  # type: ignore[untyped-decorator]
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """One epoch on these rows. The first call fixes the scaling, and needs `classes`."""
+        if isinstance(self.class_weight, str):
+            raise ValueError(
+                "partial_fit sees only some of the rows, so it cannot balance the classes. Pass "
+                "class_weight as a dict; sklearn.utils.compute_class_weight gives the values."
+            )
+        if classes is None and not self.__sklearn_is_fitted__():
+            raise ValueError("classes must be passed on the first call to partial_fit.")
+        return self._fit_chunk(X, y, sample_weight, classes=classes)
 
     def predict(self, X: Any) -> Array:
         """The label with the largest output. Text labels always come as a NumPy array."""
@@ -52,11 +73,60 @@ class TSKClassifier(ClassifierMixin, BaseTSK):  # type: ignore[misc]
         predicted = on_host(self.predict(X))
         return float(accuracy_score(on_host(y), predicted, sample_weight=on_host(sample_weight)))
 
-    def _encode(self, y: Any, dtype: str) -> HostArray:
-        self.classes_, codes = np.unique(read_labels(y), return_inverse=True)
+    def _read_targets(
+        self, y: Any, weights: HostArray | None
+    ) -> tuple[HostArray, HostArray | None]:
+        labels = read_labels(y)
+        if self.class_weight is None:
+            return labels, weights
+        weights = np.ones(len(labels)) if weights is None else weights
+        check_lengths(len(weights), labels)
+        present, codes = np.unique(labels, return_inverse=True)
+        if isinstance(self.class_weight, Mapping):
+            factors = _given_factors(self.class_weight, present.tolist())
+        elif isinstance(self.class_weight, str) and self.class_weight == "balanced":
+            totals = np.bincount(codes, weights)
+            factors = totals[totals > 0].mean() / np.where(totals > 0, totals, 1)
+        else:
+            raise ValueError(
+                f"class_weight must be a dict, 'balanced' or None; got {self.class_weight!r}."
+            )
+        return labels, weights * factors[codes]
+
+    def _encode(
+        self, y: HostArray, weights: HostArray | None, *, resume: bool, **known: Any
+    ) -> Targets:
+        listed = known.get("classes")
+        classes = np.unique(y if listed is None else read_labels(on_host(listed)))
+        if not resume:
+            self.classes_ = classes
         if len(self.classes_) == 1:
             raise ValueError(f"y has only one class, {self.classes_[0]}: at least 2 are needed.")
-        return np.asarray(codes[:, None] == np.arange(len(self.classes_)), dtype=dtype)
+        if listed is not None and classes.tolist() != self.classes_.tolist():
+            raise ValueError(f"classes is {classes}, but was {self.classes_} on the first call.")
+        if (resume or listed is not None) and (
+            new := set(np.unique(y).tolist()) - set(self.classes_.tolist())
+        ):
+            raise ValueError(
+                f"y has the labels {sorted(new)}, which are not among {self.classes_}."
+            )
+        codes = np.searchsorted(self.classes_, y)
+        return codes[:, None] == np.arange(len(self.classes_)), codes
 
-    def _calibrate(self, xp: Namespace, outputs: Array, targets: Array) -> None:
-        self.temperature_ = temperature(xp, outputs, targets)
+    def _calibrate(self, evidence: Evidence, share: float) -> None:
+        latest = temperature(evidence)
+        self.temperature_: float = (
+            latest if share == 1 else self.temperature_ ** (1 - share) * latest**share
+        )
+
+
+def _given_factors(by_label: Mapping[Any, float], labels: list[Any]) -> HostArray:
+    # A fold or a chunk may lack a class, so an unknown key is a mistake only if a class lacks one.
+    unknown, unweighted = set(by_label) - set(labels), set(labels) - set(by_label)
+    if unknown and unweighted:
+        raise ValueError(
+            f"class_weight names {sorted(unknown, key=str)}, which y lacks, and leaves out "
+            f"{sorted(unweighted)}."
+        )
+    check = Range(at_least=0).check
+    return np.array([check("A class_weight", by_label.get(label, 1)) for label in labels], float)

@@ -1,9 +1,9 @@
 """The estimators' parameters, and how `membership__k` reaches into a preset's frozen parts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -16,10 +16,11 @@ from fisplug.interfaces.component import Component, Range
 from fisplug.interfaces.learning import Loss, Optimizer
 from fisplug.interfaces.stages import Consequent, Defuzzifier, Membership, TNorm
 from fisplug.interfaces.structure import Initializer, RuleBase, Scaling
-from fisplug.presets import Preset
-from fisplug.recipe import depends_on_shape
+from fisplug.presets import Choice, Preset, Solver
+from fisplug.recipe import default_of, depends_on_shape
 from fisplug.registry import registry
 from fisplug.spelling import unknown_name
+from fisplug.training.loop import Epoch
 
 ByColumn = Sequence[Any] | Mapping[Any, Any]
 
@@ -30,19 +31,36 @@ PARAMETERS_DOC = """
         The parts and the training protocol. `fisplug list` shows the choices.
     membership, tnorm, defuzzifier, consequent, rule_base, init, loss, optimizer, scaling : \
 str or component, default=None
-        A registered name or an instance. Here and down to `train_antecedents`, None means as
+        A registered name or an instance. Here and down to `patience`, None means as
         the preset says. `set_params(membership__k=10)` changes one field of a part.
     n_sets : int, default=None
         Fuzzy sets per feature. This and `membership` also take a list with an entry for each
         column, or a dict by column name or index.
+    solver : {"gradient", "least_squares", "discriminant"}, default=None
+        How the consequents are found: by gradient steps, by ridge regression, or by that and a
+        logistic mix of a classifier's outputs. The last two alternate with gradient steps if the
+        antecedents train.
     learning_rate : float, default=None
         Used as given, whereas a preset's own rate is lowered if training could diverge at it.
     epochs : int, default=None
         Passes over the training rows.
     batch_size : int or "full", default=None
         Rows per step. Mini-batches are shuffled every epoch.
+    weight_decay : float, default=None
+        Adds this times half the consequents' squared weights to the mean loss. Where no value is
+        set, least squares chooses one by leave-one-out error.
     train_antecedents : bool, default=None
         If False, only the consequents train.
+    early_stopping : bool, default=None
+        Whether to hold out `validation_fraction` of the rows, stop after `patience` epochs
+        without a lower loss on them, and keep the best epoch's model.
+    validation_fraction : float, default=None
+    patience : int, default=None
+    callback : callable, default=None
+        Called after each epoch with an object that has `number`, `loss` and `validation_loss`.
+        A true result stops the training.
+    warm_start : bool, default=False
+        Whether `fit` goes on from the fitted model, with its scaling and structure.
     backend : str or Backend, default=None
         "numpy" or "torch"; None follows X. Results come back in X's array type either way.
     device : str, default=None
@@ -50,7 +68,7 @@ str or component, default=None
     dtype : {"float32", "float64"}, default=None
         None is float32 for float32 input, and float64 for any other.
     random_state : int, RandomState or None, default=None
-        Seeds k-means and mini-batches.
+        Seeds k-means, mini-batches and any drawing of rows.
     verbose : bool, default=False
         Whether to show a progress bar.
     n_jobs : int, default=None
@@ -59,53 +77,37 @@ str or component, default=None
 """
 
 
+@dataclass(repr=False, eq=False)
 class TSKParameters(BaseEstimator):  # type: ignore[misc]
-    def __init__(
-        self,
-        preset: str | Preset = "auto",
-        *,
-        membership: str | Membership | ByColumn | None = None,
-        tnorm: str | TNorm | None = None,
-        defuzzifier: str | Defuzzifier | None = None,
-        consequent: str | Consequent | None = None,
-        rule_base: str | RuleBase | None = None,
-        n_sets: int | ByColumn | None = None,
-        init: str | Initializer | None = None,
-        loss: str | Loss | None = None,
-        optimizer: str | Optimizer | None = None,
-        learning_rate: float | None = None,
-        epochs: int | None = None,
-        batch_size: int | Literal["full"] | None = None,
-        scaling: str | Scaling | None = None,
-        train_antecedents: bool | None = None,
-        backend: str | Backend | None = None,
-        device: Any = None,
-        dtype: Any = None,
-        random_state: int | np.random.RandomState | None = None,
-        verbose: bool | int = False,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.preset = preset
-        self.membership = membership
-        self.tnorm = tnorm
-        self.defuzzifier = defuzzifier
-        self.consequent = consequent
-        self.rule_base = rule_base
-        self.n_sets = n_sets
-        self.init = init
-        self.loss = loss
-        self.optimizer = optimizer
-        self.learning_rate = learning_rate
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.scaling = scaling
-        self.train_antecedents = train_antecedents
-        self.backend = backend
-        self.device = device
-        self.dtype = dtype
-        self.random_state = random_state
-        self.verbose = verbose
-        self.n_jobs = n_jobs
+    preset: str | Preset = "auto"
+    _: KW_ONLY
+    membership: str | Membership | ByColumn | None = None
+    tnorm: str | TNorm | None = None
+    defuzzifier: str | Defuzzifier | None = None
+    consequent: str | Consequent | None = None
+    rule_base: str | RuleBase | None = None
+    n_sets: int | ByColumn | None = None
+    init: str | Initializer | None = None
+    scaling: str | Scaling | None = None
+    solver: Solver | None = None
+    loss: str | Loss | None = None
+    optimizer: str | Optimizer | None = None
+    learning_rate: float | None = None
+    epochs: int | None = None
+    batch_size: int | Literal["full"] | None = None
+    weight_decay: float | None = None
+    train_antecedents: bool | None = None
+    early_stopping: bool | None = None
+    validation_fraction: float | None = None
+    patience: int | None = None
+    callback: Callable[[Epoch], object] | None = None
+    warm_start: bool = False
+    backend: str | Backend | None = None
+    device: Any = None
+    dtype: Any = None
+    random_state: int | np.random.RandomState | None = None
+    verbose: bool | int = False
+    n_jobs: int | None = None
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The parameters; if `deep`, also the fields of each part in effect."""
@@ -113,7 +115,8 @@ class TSKParameters(BaseEstimator):  # type: ignore[misc]
         for kind in KINDS if deep else ():
             # A name that is wrong is for `fit` to report.
             with suppress(ValueError):
-                fields = self._part(kind).hyperparameters()
+                part = self._part(kind)
+                fields = {} if isinstance(self._setting(kind), Choice) else part.hyperparameters()
                 params |= {f"{kind}__{name}": value for name, value in fields.items()}
         return params
 
@@ -128,7 +131,9 @@ class TSKParameters(BaseEstimator):  # type: ignore[misc]
             value = params[key]
             if path:
                 part = trial._part(name)
-                if (value := _with_field(part, path, value)) is part:
+                if (value := _with_field(part, path, value)) is part and not isinstance(
+                    trial._setting(name), Choice
+                ):
                     continue
             setattr(trial, name, value)
         self.__dict__ = trial.__dict__
@@ -151,10 +156,14 @@ class TSKParameters(BaseEstimator):  # type: ignore[misc]
         registry().unpack(state.pop("_registered", []))
         super().__setstate__(state)
 
+    def _setting(self, name: str) -> Any:
+        given = getattr(self, name)
+        return (
+            getattr(registry().find("preset", self.preset), name, None) if given is None else given
+        )
+
     def _part(self, kind: str) -> Component:
-        given = getattr(self, kind)
-        if given is None:
-            given = getattr(registry().find("preset", self.preset), kind, None)
+        given = default_of(self._setting(kind))
         if given is None or depends_on_shape(given):
             raise ValueError(f"The {kind} follows the data. Set {kind} before any of its fields.")
         part: Component = registry().find(kind, given)

@@ -1,15 +1,16 @@
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags, check_array
+from sklearn.utils.metaestimators import available_if
 
 from fisplug.arrays import Array, HostArray
 from fisplug.backends.selection import HOST
-from fisplug.estimators.base import ATTRIBUTES_DOC, BaseTSK, on_host
+from fisplug.estimators.base import ATTRIBUTES_DOC, BaseTSK, Targets, on_host
 from fisplug.estimators.parameters import PARAMETERS_DOC
 from fisplug.estimators.validation import check_ranges
 from fisplug.model import Runner
@@ -24,6 +25,11 @@ class TSKRegressor(RegressorMixin, BaseTSK):  # type: ignore[misc]
     {PARAMETERS_DOC}
     Attributes
     ----------{ATTRIBUTES_DOC}"""
+
+    @available_if(BaseTSK._can_stream)  # type: ignore[untyped-decorator]
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """One epoch on these rows. The first call fixes the scaling of X and of y."""
+        return self._fit_chunk(X, y, sample_weight)
 
     def predict(self, X: Any) -> Array:
         """Predictions in the targets' units, shaped like the y of `fit`.
@@ -49,17 +55,28 @@ class TSKRegressor(RegressorMixin, BaseTSK):  # type: ignore[misc]
         tags.target_tags.multi_output = True
         return tags
 
-    def _encode(self, y: Any, dtype: str) -> HostArray:
-        y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
-        self._flat_target = y.ndim == 1
-        y = y.reshape(len(y), -1)
-        with Tiler(HOST, y, 1) as tiler:
-            stats = column_stats(tiler, y)
+    def _read_targets(
+        self, y: Any, weights: HostArray | None
+    ) -> tuple[HostArray, HostArray | None]:
+        return check_array(y, ensure_2d=False, dtype=np.float64, input_name="y"), weights
+
+    def _encode(
+        self, y: HostArray, weights: HostArray | None, *, resume: bool, **known: Any
+    ) -> Targets:
+        table = y.reshape(len(y), -1)
+        if not resume:
+            self._flat_target = y.ndim == 1
+            self._fit_target_scaler(table, None if weights is None else weights / weights.mean())
+        if table.shape[1] != (expected := len(self._target_scaler.unit)):
+            raise ValueError(f"y has {table.shape[1]} targets, and the model has {expected}.")
+        return self._target_scaler.exact(table), None
+
+    def _fit_target_scaler(self, table: HostArray, weights: HostArray | None) -> None:
+        with Tiler(HOST, table, 1) as tiler:
+            stats = column_stats(tiler, table, weights)
             check_ranges(stats, "y")
         mean, deviation = stats.mean, stats.deviation
         self._target_scaler = Scaler(mean, np.where(deviation > 0, deviation, 1.0))
         # Rounding must stay near 1e-4 deviations, and the farthest row's output must stay finite.
         resolved = (np.abs(mean) <= 1e3 * deviation) & (deviation > 1e-18) & (deviation < 1e18)
         self._fits_float32 = bool(resolved.all())
-        targets: HostArray = self._target_scaler.exact(y).astype(dtype)
-        return targets

@@ -24,6 +24,10 @@ def summarize(
     batches = f"batches of {recipe.batch_size}" if recipe.batch_size else "full batch"
     sets = " to ".join(map(str, sorted({recipe.n_sets.min(), recipe.n_sets.max()})))
     library = backend.xp.__name__.removeprefix("array_api_compat.").partition(".")[0]
+    solver = "" if recipe.solver == "gradient" else recipe.solver.replace("_", " ")
+    steps = f"{recipe.optimizer}, rate {history.rate:.3g}" if history.rate else ""
+    decay = f"weight decay {history.weight_decay:.3g}" if history.weight_decay else ""
+    best = f" (kept epoch {history.best_epoch:,})" if history.best_epoch else ""
     lines = {
         "Data": f"{n_rows:,} rows, {network.n_features:,} features"
         + (f" (and {constant:,} constant, left out)" if constant else "")
@@ -37,9 +41,9 @@ def summarize(
         "Parameters": f"{antecedent + consequent:,}: {antecedent:,} antecedent"
         + ("" if recipe.train_antecedents else " (frozen)")
         + f", {consequent:,} consequent",
-        "Optimiser": f"{recipe.optimizer}, rate {history.rate:.3g}",
-        "Training": f"{len(history.losses):,} epochs, {batches}, {model.dtype} on "
-        f"{library} ({backend.device or 'cpu'})",
+        "Solver": ", ".join(filter(None, [solver, steps, decay])),
+        "Training": f"{len(history.losses):,} epoch{'s' * (len(history.losses) != 1)}{best}, "
+        f"{batches}, {model.dtype} on {library} ({backend.device or 'cpu'})",
         "Loss": f"{recipe.loss}, from {history.first_loss:.4g} to {history.final_loss:.4g}",
     }
     return Summary("\n".join([title, *(f"  {label:<12} {text}" for label, text in lines.items())]))

@@ -9,7 +9,12 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import assert_all_finite, column_or_1d, validate_data
+from sklearn.utils.validation import (
+    _check_sample_weight,
+    assert_all_finite,
+    column_or_1d,
+    validate_data,
+)
 
 from fisplug.arrays import Array, HostArray
 from fisplug.backends.selection import HOST
@@ -118,6 +123,20 @@ def check_ranges(stats: ColumnStats, table: str, names: Sequence[str] | None = N
             f"The range of column {_label(int(wide[0]), names)} of {table} is too large for "
             "float64. If its extreme values stand for missing ones, impute them."
         )
+
+
+def check_lengths(n_rows: int, y: HostArray) -> None:
+    if len(y) != n_rows:
+        raise ValueError(f"X and y have inconsistent numbers of samples: {n_rows} and {len(y)}.")
+
+
+def read_weights(weights: Any, n_rows: int) -> HostArray | None:
+    if weights is None:
+        return None
+    rows = np.empty((n_rows, 0))
+    return np.asarray(
+        _check_sample_weight(weights, rows, dtype=np.float64, ensure_non_negative=True)
+    )
 
 
 def read_labels(y: Any) -> HostArray:

@@ -14,6 +14,14 @@ class Loss(Component):
 
     kind = "loss"
 
+    needs_classes: ClassVar[bool] = False
+    """Whether it has no meaning in regression."""
+
+    @property
+    def is_squared(self) -> bool:
+        """Whether this is half the squared error, which least squares minimises in one solve."""
+        return False
+
     @abstractmethod
     def row_losses(self, xp: Namespace, outputs: Array, targets: Array) -> Array:
         """(N,) from two (N, C) arrays. Targets are one-hot, or standardised for regression."""

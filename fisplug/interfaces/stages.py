@@ -195,7 +195,7 @@ class Consequent(Stage):
 
     kind = "consequent"
     formula = "outputs"
-    shortcuts = ("forward", "laws", "kernel")
+    shortcuts = ("forward", "laws", "features")
     reads_data = True
 
     standardize: bool = field(default=False, kw_only=True)
@@ -205,10 +205,10 @@ class Consequent(Stage):
     def outputs(self, xp: Namespace, params: Params, z: Array) -> Array:
         """g, (N, R, C), from z of shape (N, D)."""
 
-    def kernel(self, xp: Namespace, z: Array) -> Array | None:
-        """phi(z) phi(z)', (..., N, N) from (..., N, D), if each g_rc is theta_rc . phi(z).
+    def features(self, xp: Namespace, z: Array) -> Params | None:
+        """If g is linear in the params: for each one, (R, C, K) or (R, C), its K inputs, (N, K).
 
-        It bounds the stable learning rate, and lets wide data train in N x N form.
+        That allows least squares, bounds the stable rate, and lets wide data train in N x N form.
         """
         return None
 

@@ -2,12 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from fisplug.arrays import HostArray
 from fisplug.interfaces.component import Component
+from fisplug.sampling import pick_rows
 
 MAX_RULES = 100_000
 
@@ -22,6 +23,9 @@ class ColumnStats:
     deviation: HostArray
     """The population standard deviation."""
 
+    def of(self, columns: HostArray) -> "ColumnStats":
+        return ColumnStats(*(getattr(self, entry.name)[columns] for entry in fields(self)))
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -29,10 +33,22 @@ class Sample:
 
     minimum: HostArray
     maximum: HostArray
-    rows: Callable[[], HostArray]
-    """Returns the scaled x, (N, D)."""
+    rows: Callable[[HostArray], HostArray]
+    """From indices, as `pick` gives them, to the scaled x of those rows."""
+    targets: HostArray
+    """(N, C): one-hot, or standardised for regression."""
+    weights: HostArray
+    """(N,), with a mean of 1."""
     classes: HostArray | None = None
     """Each row's class, counted from 0; None in regression."""
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.weights)
+
+    def pick(self, count: int, random: np.random.RandomState) -> HostArray:
+        """The sorted indices of that many rows, or of all. Each class keeps its share."""
+        return pick_rows(self.n_rows, count, self.classes, random)
 
 
 @dataclass(frozen=True)
@@ -44,6 +60,10 @@ class Scaling(Component):
     @abstractmethod
     def offset_and_unit(self, stats: ColumnStats) -> tuple[HostArray, HostArray]:
         """Two arrays of shape (D,). No column is constant."""
+
+    def relevance(self, sample: Sample, random: np.random.RandomState) -> HostArray | float:
+        """Positive factors, (D,), by which to stretch the x of `offset_and_unit`."""
+        return 1.0
 
 
 @dataclass(frozen=True)

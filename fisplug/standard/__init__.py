@@ -16,12 +16,15 @@ from fisplug.standard import (
     rule_bases,
     scalings,
 )
+from fisplug.standard.auto import AUTO
 from fisplug.standard.memberships import gaussian, logistic, mixed, piecewise
+from fisplug.standard.relevance import RelevanceScaling
 from fisplug.standard.tnorms import basic, families, means
 
 COMPONENTS: dict[str, Component] = {
     "minmax": scalings.MinMaxScaling(),
     "standard": scalings.StandardScaling(),
+    "relevance": RelevanceScaling(),
     "none": scalings.NoScaling(),
     "gaussian": gaussian.Gaussian(),
     "generalized_bell": logistic.GeneralizedBell(),
@@ -60,19 +63,13 @@ COMPONENTS: dict[str, Component] = {
     "kmeans": initializers.KMeans(),
     "samples": initializers.Samples(),
     "squared": losses.SquaredLoss(),
+    "cross_entropy": losses.CrossEntropy(),
+    "huber": losses.Huber(),
     "gradient_descent": optimizers.GradientDescent(),
     "adam": optimizers.Adam(),
     "numpy": NumpyBackend(),
     "torch": TorchBackend(),
 }
-
-AUTO = Preset(
-    description="The default: Gaussian sets and a geometric mean, trained by Adam.",
-    membership="gaussian",
-    tnorm="geometric_mean",
-    # Adam moves every weight by about the rate, and an output adds up D of those moves.
-    learning_rate=lambda shape: min(0.01, 1 / shape.n_features),
-)
 
 
 @hookimpl

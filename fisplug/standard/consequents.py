@@ -20,9 +20,8 @@ class ZeroOrder(Consequent):
     def outputs(self, xp: Namespace, params: Params, z: Array) -> Array:
         return xp.broadcast_to(params["bias"], (z.shape[0], *params["bias"].shape))
 
-    def kernel(self, xp: Namespace, z: Array) -> Array:
-        ones = xp.ones_like(z[..., :1])
-        return ones @ ones.mT
+    def features(self, xp: Namespace, z: Array) -> Params:
+        return {"bias": xp.ones_like(z[:, :1])}
 
     def forward(self, xp: Namespace, params: Params, z: Array, /) -> Forward:
         return self.outputs(xp, params, z), lambda g: ({"bias": xp.sum(g, axis=0)}, None)
@@ -43,8 +42,8 @@ class FirstOrder(Consequent):
         by_rule = xp.reshape(flat, (*params["bias"].shape, -1)) + params["bias"][..., None]
         return xp.permute_dims(by_rule, (2, 0, 1))
 
-    def kernel(self, xp: Namespace, z: Array) -> Array:
-        return z @ z.mT + 1
+    def features(self, xp: Namespace, z: Array) -> Params:
+        return {"weight": z, "bias": xp.ones_like(z[:, :1])}
 
     def forward(self, xp: Namespace, params: Params, z: Array, /) -> Forward:
         def pullback(gradient: Array) -> tuple[Params, None]:

@@ -1,7 +1,8 @@
 """Where fuzzy sets start. A width is in scaled units, and None takes it from the data."""
 
 from dataclasses import dataclass
-from typing import final
+from functools import cache
+from typing import Any, final
 
 import numpy as np
 
@@ -43,11 +44,27 @@ class Quantiles(Initializer):
         self, sample: Sample, n_sets: int, random: np.random.RandomState
     ) -> tuple[HostArray, HostArray]:
         levels = (np.arange(n_sets) + 0.5) / n_sets
-        center = np.quantile(sample.rows(), levels, axis=0, method="inverted_cdf")
+        rows, weights = _draw(sample, n_sets, random)
+        center = np.quantile(rows, levels, axis=0, method="inverted_cdf", weights=weights)
         # Sets that start as one would get the same gradients, and never part.
         distinct = (np.diff(center, axis=0) > 0).all(axis=0)
         center = np.where(distinct, center, Grid().place(sample, n_sets, random)[0])
         return center, np.full_like(center, self.width or _to_neighbours(sample, center))
+
+
+def _draw(
+    sample: Sample, n_sets: int, random: np.random.RandomState
+) -> tuple[HostArray, HostArray]:
+    """As many rows as it takes to place the sets well, and their weights."""
+    picked = sample.pick(max(10_000, 20 * n_sets), random)
+    return sample.rows(picked), np.array(sample.weights[picked])
+
+
+def _deviations(sample: Sample, rows: HostArray, weights: HostArray) -> HostArray:
+    squares = (rows - np.average(rows, axis=0, weights=weights)) ** 2
+    found = np.sqrt(np.average(squares, axis=0, weights=weights))
+    # A column may be constant in the rows that were drawn.
+    return np.asarray(np.maximum(found, 1e-3 * (sample.maximum - sample.minimum)))
 
 
 def _to_neighbours(sample: Sample, center: HostArray) -> HostArray:
@@ -68,18 +85,33 @@ class KMeans(Initializer):
     def place(
         self, sample: Sample, n_sets: int, random: np.random.RandomState
     ) -> tuple[HostArray, HostArray]:
-        from sklearn import cluster
-        from threadpoolctl import threadpool_limits
+        rows, weights = _draw(sample, n_sets, random)
+        width = self.width or _deviations(sample, rows, weights)
+        center = np.resize(_cluster_means(rows, weights, n_sets, random), (n_sets, rows.shape[1]))
+        return center, np.full_like(center, width)
 
-        rows = sample.rows()
-        # With fewer distinct rows than sets, centres repeat. One column often rules that out.
-        plenty = len(np.unique(rows[:, 0])) >= n_sets
-        n_clusters = n_sets if plenty else min(n_sets, len(np.unique(rows, axis=0)))
-        # Its threads add up in whichever order they finish, so a seed would not fix the result.
-        with threadpool_limits(1, user_api="openmp"):
-            found = cluster.KMeans(n_clusters, random_state=random, copy_x=False).fit(rows)
-        center = np.resize(found.cluster_centers_, (n_sets, rows.shape[1]))
-        return center, np.full_like(center, self.width or rows.std(axis=0))
+
+def _cluster_means(
+    rows: HostArray, weights: HostArray, count: int, random: np.random.RandomState
+) -> HostArray:
+    """That many, unless there are fewer distinct rows."""
+    from sklearn import cluster
+
+    if len(np.unique(rows[:, 0])) < count:  # one column often shows that there are enough
+        count = min(count, len({row.tobytes() for row in rows}))
+    if count == 1:
+        return np.asarray(weights @ rows / weights.sum())[None]
+    # Its threads add up in whichever order they finish, so a seed would not fix the result.
+    with _thread_pools().limit(limits=1, user_api="openmp"):
+        kmeans = cluster.KMeans(count, max_iter=30, random_state=random, copy_x=False)
+        return np.asarray(kmeans.fit(rows, sample_weight=weights).cluster_centers_)
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 @final
@@ -95,11 +127,7 @@ class Samples(Initializer):
     def place(
         self, sample: Sample, n_sets: int, random: np.random.RandomState
     ) -> tuple[HostArray, HostArray]:
-        rows = sample.rows()
-        order = random.permutation(len(rows))
-        if sample.classes is not None:
-            order = order[np.argsort(sample.classes[order], kind="stable")]
-        # Even steps through the shuffled classes take each one's share, rounded up or down.
-        steps = (2 * np.arange(n_sets) + 1) * len(rows) // (2 * n_sets)
-        center = rows[np.sort(order[steps])]
-        return center, np.full_like(center, self.width or rows.std(axis=0))
+        picked = sample.pick(n_sets, random)
+        center = np.resize(sample.rows(picked), (n_sets, len(sample.minimum)))
+        width = self.width or _deviations(sample, *_draw(sample, n_sets, random))
+        return center, np.full_like(center, width)

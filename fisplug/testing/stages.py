@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from importlib import import_module
 from unittest import SkipTest
 
@@ -111,14 +110,13 @@ def shortcuts(part: Part) -> None:
             require_close(pullback(total)[0][name], expected[name], "`log_product`'s pullback")
     if isinstance(one.stage, TNorm) and (power := one.stage.product_power(N_FEATURES)):
         require_close(np.log(one.plain()), power * one.inputs.sum(axis=-1), "`product_power`")
-    if isinstance(part, Consequent) and (kernel := part.kernel(xp, one.inputs)) is not None:
-        # A step of the params along a gradient g moves the outputs by kernel @ g.
-        params, z = one.on(HOST)
-        gradient = np.random.default_rng(2).normal(size=one.shape)
-        step = HOST.derive(part.outputs, params, z)[1](gradient)
-        moved = replace(one, params={name: params[name] + step[name] for name in params})
-        expected = np.tensordot(kernel, gradient, axes=1)
-        require_close(moved.plain() - one.plain(), expected, "`kernel` is not phi(z) phi(z)'")
+    if isinstance(part, Consequent) and (features := part.features(xp, one.inputs)) is not None:
+        require(set(features) == set(one.params), "`features` must name every param.")
+        by_param = (
+            np.einsum("nk,rck->nrc", block, one.params[name].reshape(*one.shape[1:], -1))
+            for name, block in features.items()
+        )
+        require_close(sum(by_param), one.plain(), "The params times `features` are not g")
 
 
 def finite_at_the_edges(part: Part) -> None:

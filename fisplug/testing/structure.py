@@ -34,6 +34,14 @@ def configuration(part: Component) -> None:
             )
 
 
+def _sample(n_rows: int) -> Sample:
+    rows = np.random.default_rng(0).random((n_rows, N_FEATURES))
+    rows[:, 0] = rows[:, 0] > 0.7
+    return Sample(
+        rows.min(axis=0), rows.max(axis=0), rows.__getitem__, rows[:, :1], np.ones(n_rows)
+    )
+
+
 def units(scaling: Scaling) -> None:
     minimum = np.array([-3.0, 0.0, 1e9])
     span = np.array([5.0, 1e-6, 1e3])
@@ -42,6 +50,8 @@ def units(scaling: Scaling) -> None:
     )
     require(np.shape(found) == (2, 3), "The offset and the unit must each have the shape (D,).")
     require(np.isfinite(found).all() and (found[1] > 0).all(), f"Bad offset and unit: {found}.")
+    factors = np.broadcast_to(scaling.relevance(_sample(90), np.random.RandomState(0)), N_FEATURES)
+    require(((factors > 0) & (factors < np.inf)).all(), f"Bad relevance: {factors}.")
 
 
 def table(rule_base: RuleBase) -> None:
@@ -50,9 +60,7 @@ def table(rule_base: RuleBase) -> None:
 
 
 def placement(init: Initializer) -> None:
-    rows = np.random.default_rng(0).random((9, N_FEATURES))
-    rows[:, 0] = rows[:, 0] > 0.7
-    sample = Sample(rows.min(axis=0), rows.max(axis=0), rows.copy)
+    sample = _sample(9)
     for n_sets in (1, N_SETS, 12):
         first, again = (init.place(sample, n_sets, np.random.RandomState(0)) for _ in range(2))
         shape = (2, n_sets, N_FEATURES)

@@ -1,20 +1,41 @@
 """The one training loop."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
+from typing import NamedTuple
 
-import numpy as np
-
-from fisplug.arrays import Array, map_arrays
-from fisplug.interfaces.backend import State
+from fisplug.arrays import map_arrays
 from fisplug.model import Model, Runner
+from fisplug.network import Values
 from fisplug.recipe import Recipe
-from fisplug.tiles import Tiler
-from fisplug.training.objectives import objective_for
-from fisplug.training.stability import refuse_divergence, safe_rate
+from fisplug.training.calibration import Evidence
+from fisplug.training.data import TrainingSet
+from fisplug.training.stability import refuse_divergence
+from fisplug.training.trainers import Trainer
+
+
+class Epoch(NamedTuple):
+    """What a callback is told after each epoch."""
+
+    number: int
+    """From 1, within this call."""
+    loss: float
+    """On the training rows, before this epoch's update."""
+    validation_loss: float | None
+    """After the update; None without early stopping."""
+
+
+@dataclass(frozen=True)
+class Watch:
+    """Who follows the training."""
+
+    verbose: bool = False
+    callback: Callable[[Epoch], object] | None = None
 
 
 @dataclass(frozen=True)
@@ -23,64 +44,84 @@ class History:
     losses: list[float]
     """Before each epoch's update; with mini-batches, the mean over the epoch's steps."""
     final_loss: float
-    rate: float
+    rate: float | None
+    """None if no gradient step was taken."""
+    weight_decay: float
+    validation_losses: list[float] = field(default_factory=list)
+    best_epoch: int | None = None
+
+
+class Trained(NamedTuple):
+    model: Model
+    history: History
+    evidence: Evidence | None
+    """For a classifier's temperature."""
 
 
 def train(
     model: Model,
     recipe: Recipe,
-    tiler: Tiler,
-    X: Array,
-    targets: Array,
-    random: np.random.RandomState,
-    verbose: bool,
-) -> tuple[Model, History, Array]:
-    """The trained model, how training went, and the outputs on the training rows."""
-    backend, xp, n_rows = tiler.backend, tiler.backend.xp, X.shape[0]
-    objective = objective_for(Runner(model, tiler, model.dtype), recipe, X, targets)
-    rate = safe_rate(xp, recipe, objective, model.network.n_features)
-
-    def step(state: State, batch: Array | None = None) -> tuple[State, Array]:
-        loss, gradient = objective.loss_and_gradient(state[0], batch)
-        vector, rest = recipe.optimizer.update(xp, state[0], gradient, state[1:], rate)
-        return (vector, *rest), loss
-
-    def batched_epochs(state: State, size: int) -> Iterator[tuple[State, Array]]:
-        batch_step = backend.compiled(step)
-        while True:
-            order, total = backend.from_numpy(random.permutation(n_rows)), 0.0
-            for start in range(0, n_rows, size):
-                batch = order[start : min(start + size, n_rows)]
-                state, loss = batch_step(state, batch)
-                total = total + loss * (batch.shape[0] / n_rows)
-            yield state, total
-
-    def mean_loss(outputs: Array) -> Array:
-        return xp.mean(recipe.loss.row_losses(xp, outputs, targets))
-
-    state = (objective.start, *recipe.optimizer.start(xp, objective.start))
-    if recipe.batch_size is None:
-        epochs, before = backend.iterate(step, state), []
-    else:
-        # The first epoch's mean may already have diverged, so it is no yardstick.
-        epochs = batched_epochs(state, recipe.batch_size)
-        before = [mean_loss(objective.outputs(state[0]))]
+    trainer: Trainer,
+    validation: TrainingSet | None,
+    watch: Watch,
+    earlier_loss: float = 0.0,
+) -> Trained:
+    """`earlier_loss` is the model's loss before any training, if this call continues another."""
+    backend, xp = trainer.data.backend, trainer.data.backend.xp
+    stopper = None if validation is None else _Stopper(trainer.runner, recipe, validation)
+    # With mini-batches the first epoch's mean may already have diverged, so it is no yardstick.
+    before = [] if recipe.batch_size is None else [trainer.loss_of(trainer.outputs())]
     losses = []
-    with _progress(recipe.epochs, verbose) as advance:
-        for state, loss in islice(epochs, recipe.epochs):  # noqa: B007
+    with _progress(recipe.epochs, watch.verbose) as advance:
+        for number, loss in enumerate(islice(trainer.epochs(), recipe.epochs), 1):
             losses.append(loss)
             # Reading a loss on a GPU would stall it, so there the check waits for the end.
-            seen = float(loss) if backend.on_host else None
+            seen = float(loss) if backend.on_host or stopper or watch.callback else None
             advance(seen)
-            if seen is not None and not math.isfinite(seen):
+            if seen is None:
+                continue
+            held_out = stopper.observe(trainer.values()) if stopper else None
+            told_to_stop = watch.callback and watch.callback(Epoch(number, seen, held_out))
+            if told_to_stop or not math.isfinite(seen) or (stopper and stopper.is_done()):
                 break
 
-    outputs = objective.outputs(state[0])
-    curve = backend.to_numpy(xp.stack([*before, *losses, mean_loss(outputs)])).tolist()
-    refuse_divergence(curve, recipe, rate)
-    history = History(curve[0], curve[len(before) : -1], curve[-1], rate)
-    values = map_arrays(backend.to_numpy, objective.values(state[0]))
-    return replace(model, values=values), history, outputs
+    if stopper and stopper.best is not None:
+        trainer.restore(stopper.best)
+    outputs = trainer.outputs()
+    curve = backend.to_numpy(xp.stack([*before, *losses, trainer.loss_of(outputs)])).tolist()
+    refuse_divergence(curve, recipe, trainer.rate, earlier_loss, trainer.unsound_stage)
+    history = History(
+        curve[0], curve[len(before) : -1], curve[-1], trainer.rate, trainer.weight_decay
+    )
+    if stopper:
+        history = replace(history, validation_losses=stopper.losses, best_epoch=stopper.best_epoch)
+    values, evidence = trainer.finish(outputs)
+    return Trained(replace(model, values=map_arrays(backend.to_numpy, values)), history, evidence)
+
+
+class _Stopper:
+    """Follows the loss on held-out rows, and keeps the values at its lowest."""
+
+    def __init__(self, runner: Runner, recipe: Recipe, validation: TrainingSet) -> None:
+        self._runner, self._recipe, self._data = runner, recipe, validation
+        self.losses: list[float] = []
+        self.best: Values | None = None
+        self.best_epoch, self._lowest = 0, math.inf
+
+    def observe(self, values: Values) -> float:
+        xp, data = self._runner.xp, self._data
+        outputs = self._runner.with_values(**values).outputs(data.X)
+        self.losses.append(
+            float(data.mean(self._recipe.loss.row_losses(xp, outputs, data.targets)))
+        )
+        if self.losses[-1] < self._lowest:
+            # Copied, as a CUDA graph updates its arrays in place.
+            self.best = map_arrays(lambda array: array * 1, values)
+            self.best_epoch, self._lowest = len(self.losses), self.losses[-1]
+        return self.losses[-1]
+
+    def is_done(self) -> bool:
+        return len(self.losses) - self.best_epoch >= self._recipe.patience
 
 
 @contextmanager

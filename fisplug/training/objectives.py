@@ -3,26 +3,43 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from fisplug.arrays import Array
+from fisplug.arrays import Array, map_arrays
+from fisplug.interfaces.backend import Backend
 from fisplug.interfaces.learning import Loss
+from fisplug.interfaces.stages import Stage
 from fisplug.model import Runner
 from fisplug.network import Backward, Values
 from fisplug.recipe import Recipe
 from fisplug.tiles import long_axis_last
+from fisplug.training.data import TrainingSet
 from fisplug.training.packing import Packing
+
+
+class Tile(NamedTuple):
+    """Some rows, ready to compute on."""
+
+    x: Array | None
+    """None while the antecedents are frozen."""
+    rule_weights: Array | None
+    """None while they train."""
+    z: Array | None
+    """None where the consequents read x."""
+    row_weights: Array | None
+    targets: Array
 
 
 class Objective(ABC):
     start: Array
     """The vector of the untrained model."""
+    holds_params: bool
+    """Whether the vector means the same for other rows."""
 
     @abstractmethod
-    def loss_and_gradient(self, vector: Array, batch: Array | None = None) -> tuple[Array, Array]:
-        """Means over the rows with these indices, or over all rows."""
+    def loss_and_gradient(self, vector: Array, batch: Tile | None = None) -> tuple[Array, Array]:
+        """Means over these rows, or over all rows."""
 
     @abstractmethod
     def outputs(self, vector: Array) -> Array:
@@ -33,73 +50,98 @@ class Objective(ABC):
 
     @abstractmethod
     def row_curvatures(self) -> Array | None:
-        """|phi(z)|^2 for each row, if the consequent is linear in its params."""
+        """A bound on each row's share of the Hessian, if the consequent is linear in its params."""
+
+    def batches(self, order: Array, size: int) -> Iterator[Tile]:
+        raise NotImplementedError
+
+    def with_values(self, vector: Array, values: Values) -> Array:
+        """The vector with these values' consequents."""
+        raise NotImplementedError
+
+    def unsound_stage(self) -> Stage | None:
+        return None
 
 
-def is_linear(runner: Runner, X: Array) -> bool:
-    """Whether the consequent says that it is linear in its params."""
-    return runner.network.consequent.kernel(runner.xp, runner.z(runner.read(X[:1, :]))) is not None
-
-
-def _loss_and_slope(
-    runner: Runner, loss: Loss, outputs: Array, targets: Array
+def losses_and_slope(
+    backend: Backend, loss: Loss, outputs: Array, targets: Array
 ) -> tuple[Array, Array]:
-    """The summed loss and its gradient by the outputs."""
-    xp = runner.xp
-    slope = loss.gradient(xp, outputs, targets)
+    """Each row's loss, and its gradient by the outputs."""
+    slope = loss.gradient(backend.xp, outputs, targets)
     if slope is not None:
-        return xp.sum(loss.row_losses(xp, outputs, targets), axis=0), slope
-    losses, pullback = runner.tiler.backend.derive(loss.row_losses, outputs, targets)
-    return xp.sum(losses, axis=0), pullback(xp.ones_like(losses))
+        return loss.row_losses(backend.xp, outputs, targets), slope
+    losses, pullback = backend.derive(loss.row_losses, outputs, targets)
+    return losses, pullback(backend.xp.ones_like(losses))
 
 
-class Tile(NamedTuple):
-    x: Array | None
-    """None while the antecedents are frozen."""
-    weights: Array | None
-    """None while they train."""
-    z: Array
-    targets: Array
+def _total_and_slope(
+    backend: Backend, loss: Loss, outputs: Array, targets: Array, weights: Array | None
+) -> tuple[Array, Array]:
+    losses, slope = losses_and_slope(backend, loss, outputs, targets)
+    if weights is not None:
+        losses, slope = losses * weights[:, 0], slope * weights
+    return backend.xp.sum(losses, axis=0), slope
 
 
 class TiledObjective(Objective):
     """The general form: the vector holds the params, and a gradient is a sum over tiles."""
 
-    def __init__(
-        self, runner: Runner, loss: Loss, X: Array, targets: Array, *, frozen: bool, batched: bool
-    ) -> None:
-        self._runner, self._loss, self._X, self._targets = runner, loss, X, targets
-        self._weights = runner.weights(X) if frozen else None
-        stages = runner.network.stages[-1:] if frozen else runner.network.stages
-        runner.circuit.prepare_gradients(runner.values, [stage.kind for stage in stages])
-        self._packing = Packing(runner.xp, runner.values, stages)
-        self.start = runner.xp.concat(self._packing.flatten(runner.values))
+    holds_params = True
+
+    def __init__(self, runner: Runner, recipe: Recipe, data: TrainingSet) -> None:
+        self._runner, self._loss, self._data = runner, recipe.loss, data
+        xp, network, frozen = runner.xp, runner.network, not recipe.train_antecedents
+        self._rule_weights = runner.weights(data.X) if frozen else None
+        self._stages = network.stages[-1:] if frozen else network.stages
+        runner.circuit.prepare_gradients(runner.values, [stage.kind for stage in self._stages])
+        self._packing = Packing(xp, runner.values, self._stages)
+        self.start = xp.concat(self._packing.flatten(runner.values))
+        self._decay = None
+        if recipe.weight_decay:
+            decays = map_arrays(xp.zeros_like, runner.values)
+            for name in set(decays["consequent"]) - {"bias"}:
+                decays["consequent"][name] += recipe.weight_decay
+            self._decay = xp.concat(self._packing.flatten(decays))
 
         # Scaled tiles are kept as far as the budget goes; mini-batches are new rows every time.
-        network = runner.network
         copies = 2 if network.consequent.standardize and not frozen else 1
-        row_bytes = copies * network.n_features * runner.itemsize
-        room = 0 if batched else runner.tiler.backend.cache_bytes / row_bytes
+        self._row_bytes = copies * network.n_features * runner.itemsize
+        room = 0 if recipe.batch_size else data.backend.cache_bytes / self._row_bytes
         self._tiles: list[Tile | slice] = list(
             runner.tiler.map(
-                lambda rows: self._load(rows) if rows.stop <= room else rows, self._cut(X.shape[0])
+                lambda rows: self._load(rows) if rows.stop <= room else rows, self._cut(len(data))
             )
         )
 
-    def loss_and_gradient(self, vector: Array, batch: Array | None = None) -> tuple[Array, Array]:
+    def loss_and_gradient(self, vector: Array, batch: Tile | None = None) -> tuple[Array, Array]:
         runner, xp, values = self._runner, self._runner.xp, self.values(vector)
-        n_rows = (self._X if batch is None else batch).shape[0]
-        tiles = self._tiles if batch is None else [batch[rows] for rows in self._cut(n_rows)]
+        n_rows = len(self._data) if batch is None else batch.targets.shape[0]
+        tiles = self._tiles if batch is None else self._split(batch, self._cut(n_rows))
 
-        def of_tile(rows: Tile | slice | Array) -> Array:
+        def of_tile(rows: Tile | slice) -> Array:
             tile = self._load(rows)
             outputs, backward = self._forward(values, tile)
-            loss, slope = _loss_and_slope(runner, self._loss, outputs, tile.targets)
+            loss, slope = _total_and_slope(
+                self._data.backend, self._loss, outputs, tile.targets, tile.row_weights
+            )
             return xp.concat([*self._packing.flatten(backward(slope)), loss[None]])
 
         total = runner.tiler.sum(of_tile, tiles)
         total /= n_rows
-        return xp.asarray(total[-1], copy=True), self._packing.pull_back(vector, total[:-1])
+        gradient = self._packing.pull_back(vector, total[:-1])
+        if self._decay is not None:
+            gradient = gradient + self._decay * vector
+        return xp.asarray(total[-1], copy=True), gradient
+
+    def batches(self, order: Array, size: int) -> Iterator[Tile]:
+        # Many small batches are picked and scaled at once, as each call costs more than its work.
+        n_rows = len(self._data)
+        together = size * max(1, self._data.backend.tile_bytes // (size * self._row_bytes))
+        for start in range(0, n_rows, together):
+            block = self._load(order[start : min(start + together, n_rows)])
+            count = block.targets.shape[0]
+            cuts = [slice(first, min(first + size, count)) for first in range(0, count, size)]
+            yield from self._split(block, cuts)
 
     def outputs(self, vector: Array) -> Array:
         values = self.values(vector)
@@ -110,37 +152,67 @@ class TiledObjective(Objective):
     def values(self, vector: Array) -> Values:
         return self._packing.unpack(vector)
 
-    def row_curvatures(self) -> Array | None:
-        runner = self._runner
-        kernel: Callable[[Array], Array] = partial(runner.network.consequent.kernel, runner.xp)
-        if not is_linear(runner, self._X):
-            return None
-        return runner.tiler.concat(
-            lambda rows: kernel(self._load(rows).z[:, None, :])[:, 0, 0], self._tiles
+    def with_values(self, vector: Array, values: Values) -> Array:
+        slots, pieces = self._packing.slots, self._packing.flatten(values)
+        return self._runner.xp.concat(
+            [
+                piece if slot.kind == "consequent" else vector[slot.where]
+                for slot, piece in zip(slots, pieces, strict=True)
+            ]
         )
 
+    def row_curvatures(self) -> Array | None:
+        runner, xp = self._runner, self._runner.xp
+        if not runner.feature_sizes(self._data.X):
+            return None
+
+        def of_tile(rows: Tile | slice) -> Array:
+            tile = self._load(rows)
+            features = runner.network.consequent.features(xp, tile.x if tile.z is None else tile.z)
+            squares = sum(xp.vecdot(block, block) for block in (features or {}).values())
+            return squares if tile.row_weights is None else squares * tile.row_weights[:, 0]
+
+        return runner.tiler.concat(of_tile, self._tiles)
+
+    def unsound_stage(self) -> Stage | None:
+        xp, gradient = self._runner.xp, self.loss_and_gradient(self.start)[1]
+        faulty = {s.kind for s in self._packing.slots if not xp.all(xp.isfinite(gradient[s.where]))}
+        return next((stage for stage in self._stages[::-1] if stage.kind in faulty), None)
+
     def _cut(self, n_rows: int) -> list[slice]:
-        return self._runner.cut(n_rows, antecedents=self._weights is None)
+        return self._runner.cut(n_rows, antecedents=self._rule_weights is None)
+
+    def _split(self, tile: Tile, cuts: list[slice]) -> list[Tile]:
+        if len(cuts) == 1:
+            return [tile]
+        xp = self._runner.xp
+        return [
+            Tile(*(part if part is None else long_axis_last(xp, part[rows, :]) for part in tile))
+            for rows in cuts
+        ]
 
     def _load(self, rows: Tile | slice | Array) -> Tile:
         if isinstance(rows, Tile):
             return rows
-        runner, xp = self._runner, self._runner.xp
+        runner, xp, data = self._runner, self._runner.xp, self._data
 
         def pick(table: Array) -> Array:
             return table[rows, :] if isinstance(rows, slice) else xp.take(table, rows, axis=0)
 
-        raw, targets = runner.read(pick(self._X)), long_axis_last(xp, pick(self._targets))
-        if self._weights is not None:
-            return Tile(None, long_axis_last(xp, pick(self._weights)), runner.z(raw), targets)
-        x = runner.x(raw)
-        return Tile(x, None, runner.z(raw, x), targets)
+        rule_weights, row_weights, targets = (
+            table if table is None else long_axis_last(xp, pick(table))
+            for table in (self._rule_weights, data.weights, data.targets)
+        )
+        raw = runner.read(pick(data.X))
+        x = runner.x(raw) if rule_weights is None else None
+        z = runner.z(raw) if x is None or runner.network.consequent.standardize else None
+        return Tile(x, rule_weights, z, row_weights, targets)
 
     def _forward(self, values: Values, tile: Tile) -> tuple[Array, Backward]:
-        circuit = self._runner.circuit
+        circuit, z = self._runner.circuit, tile.x if tile.z is None else tile.z
         if tile.x is None:
-            return circuit.outputs(values, tile.z, tile.weights)
-        return circuit.outputs(values, tile.z, *circuit.weights(values, tile.x))
+            return circuit.outputs(values, z, tile.rule_weights)
+        return circuit.outputs(values, z, *circuit.weights(values, tile.x))
 
 
 class GramObjective(Objective):
@@ -151,23 +223,29 @@ class GramObjective(Objective):
     (N, C), and the optimiser can move a by s instead. Outputs need only Phi Phi'.
     """
 
-    def __init__(self, runner: Runner, loss: Loss, X: Array, targets: Array) -> None:
-        xp = runner.xp
-        self._runner, self._loss, self._targets = runner, loss, targets
+    holds_params = False
+
+    def __init__(self, runner: Runner, recipe: Recipe, data: TrainingSet) -> None:
+        xp, X = runner.xp, data.X
+        self._runner, self._loss, self._data = runner, recipe.loss, data
+        self._targets, self._weights = data.targets, data.weights
         runner.circuit.prepare_gradients(runner.values, ["consequent"])
         weights = runner.weights(X)
-        tiles = runner.cut(X.shape[0])
-        z = runner.tiler.concat(lambda rows: runner.z(runner.read(X[rows, :])), tiles)
+        z = runner.tiler.concat(
+            lambda rows: runner.z(runner.read(X[rows, :])), runner.cut(len(data))
+        )
         self._first_outputs, self._backward = runner.circuit.outputs(runner.values, z, weights)
-        self._gram = runner.network.consequent.kernel(xp, z)
+        features = runner.network.consequent.features(xp, z) or {}
+        self._gram: Array = sum(block @ block.mT for block in features.values())
         self._curvatures = xp.asarray(xp.linalg.diagonal(self._gram), copy=True)
         self._gram *= weights @ weights.mT
-        self.start = xp.reshape(xp.zeros_like(targets), (-1,))
+        self.start = xp.reshape(xp.zeros_like(self._targets), (-1,))
 
-    def loss_and_gradient(self, vector: Array, batch: Array | None = None) -> tuple[Array, Array]:
-        runner, n_rows = self._runner, self._targets.shape[0]
-        loss, slope = _loss_and_slope(runner, self._loss, self.outputs(vector), self._targets)
-        return loss / n_rows, runner.xp.reshape(slope, (-1,)) / n_rows
+    def loss_and_gradient(self, vector: Array, batch: Tile | None = None) -> tuple[Array, Array]:
+        loss, slope = _total_and_slope(
+            self._data.backend, self._loss, self.outputs(vector), self._targets, self._weights
+        )
+        return loss / len(self._data), self._runner.xp.reshape(slope, (-1,)) / len(self._data)
 
     def outputs(self, vector: Array) -> Array:
         return self._gram @ self._as_rows(vector) + self._first_outputs
@@ -180,19 +258,19 @@ class GramObjective(Objective):
         }
 
     def row_curvatures(self) -> Array:
-        return self._curvatures
+        return self._curvatures if self._weights is None else self._curvatures * self._weights[:, 0]
 
     def _as_rows(self, vector: Array) -> Array:
         return self._runner.xp.reshape(vector, self._targets.shape)
 
 
-def objective_for(runner: Runner, recipe: Recipe, X: Array, targets: Array) -> Objective:
-    network, n_rows = runner.network, X.shape[0]
-    frozen, batched = not recipe.train_antecedents, recipe.batch_size is not None
-    possible = frozen and not batched and recipe.optimizer.linear
+def objective_for(runner: Runner, recipe: Recipe, data: TrainingSet) -> Objective:
+    network, n_rows = runner.network, len(data)
+    plain = not (recipe.train_antecedents or recipe.batch_size or recipe.weight_decay)
     # Building the Gram matrix costs as much as N / (4 R C) plain epochs, and it needs z whole.
     break_even = 4 * recipe.epochs * network.n_rules * network.n_outputs
-    fits = 2 * n_rows * network.n_features * runner.itemsize <= runner.tiler.backend.cache_bytes
-    if possible and fits and n_rows <= min(network.n_features, break_even) and is_linear(runner, X):
-        return GramObjective(runner, recipe.loss, X, targets)
-    return TiledObjective(runner, recipe.loss, X, targets, frozen=frozen, batched=batched)
+    fits = 2 * n_rows * network.n_features * runner.itemsize <= data.backend.cache_bytes
+    pays = fits and n_rows <= min(network.n_features, break_even)
+    if plain and recipe.optimizer.linear and pays and runner.feature_sizes(data.X):
+        return GramObjective(runner, recipe, data)
+    return TiledObjective(runner, recipe, data)

@@ -1,8 +1,10 @@
 """Keeping default learning rates safe, and refusing a run that diverged."""
 
 import math
+from collections.abc import Callable
 
 from fisplug.arrays import Namespace
+from fisplug.interfaces.stages import Stage
 from fisplug.recipe import Recipe
 from fisplug.training.objectives import Objective
 
@@ -27,6 +29,7 @@ def safe_rate(xp: Namespace, recipe: Recipe, objective: Objective, n_features: i
     curvatures = objective.row_curvatures()
     if curvatures is None:
         return rate
+    curvatures = curvatures + (recipe.weight_decay or 0)
     if not batched:
         # The mean bounds the Hessian's largest eigenvalue, and descent is stable below 2 / that.
         mean = float(xp.mean(curvatures))
@@ -36,18 +39,31 @@ def safe_rate(xp: Namespace, recipe: Recipe, objective: Objective, n_features: i
     return min(rate, 1 / (largest if linear else math.sqrt((n_features + 1) * largest)))
 
 
-def refuse_divergence(curve: list[float], recipe: Recipe, rate: float) -> None:
-    """`curve[e]` is the loss after e epochs."""
+def refuse_divergence(
+    curve: list[float],
+    recipe: Recipe,
+    rate: float | None,
+    earlier_loss: float,
+    unsound_stage: Callable[[], Stage | None],
+) -> None:
+    """`curve[e]` is the loss after e epochs, and `earlier_loss` that before an earlier call."""
     if not math.isfinite(curve[0]):
         raise TrainingError(
             f"The loss is {curve[0]} before the first epoch: one of the model's parts gives "
             "values that are not finite on this data."
         )
     factor = DIVERGED if "learning_rate" in recipe.overridden else DIVERGED_AT_DEFAULT
-    limit = curve[0] + (factor - 1) * abs(curve[0])
+    limit = curve[0] + (factor - 1) * max(abs(curve[0]), abs(earlier_loss))
     last_sound = max(epoch for epoch, loss in enumerate(curve) if -math.inf < loss <= limit)
-    if last_sound < len(curve) - 1:
-        raise TrainingError(
-            f"Training diverged at epoch {last_sound + 1}: the loss went from {curve[0]:.3g} to "
-            f"{curve[-1]:.3g}. Lower learning_rate, which is {rate:g}."
-        )
+    if last_sound < len(curve) - 1 and rate is not None:
+        how = f"at epoch {last_sound + 1}: the loss went from {curve[0]:.3g} to {curve[-1]:.3g}"
+        raise diverged(rate, how, unsound_stage())
+
+
+def diverged(rate: float | None, how: str, unsound: Stage | None) -> TrainingError:
+    if unsound is None:
+        return TrainingError(f"Training diverged {how}. Lower learning_rate, which is {rate:g}.")
+    return TrainingError(
+        f"The gradient of {unsound} is not finite on this data. Look for a root, a logarithm or a "
+        "division at 0, as on a set's centre; `fisplug.testing.check` tries such cases."
+    )

@@ -52,7 +52,7 @@ def test_mini_batches_do_not_copy_a_fortran_ordered_table():
     keep_freed_memory()  # its untouched block would count
     tracemalloc.start()
     try:
-        TSKClassifier(batch_size=500, epochs=1, n_jobs=1).fit(X, y)
+        TSKClassifier("ayatsk", batch_size=500, epochs=1, n_jobs=1).fit(X, y)
         assert tracemalloc.get_traced_memory()[1] < 0.75 * X.nbytes
     finally:
         tracemalloc.stop()

@@ -1,4 +1,5 @@
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 from unittest.mock import Mock
 
@@ -8,7 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from fisplug import TSKClassifier
 from fisplug.backends import torch as module
 from fisplug.backends.torch import TorchBackend
-from fisplug.training import loop
+from fisplug.training import trainers
+from fisplug.training.fitting import Fitting
 from tests.interfaces.test_stages import Cauchy
 from tests.support import every_preset, table
 
@@ -18,6 +20,7 @@ pytestmark = pytest.mark.backend("torch")
 from torch.utils._python_dispatch import TorchDispatchMode  # noqa: E402
 from torch.utils._pytree import tree_leaves  # noqa: E402
 
+STEPS = {"solver": "gradient", "random_state": 0}
 every_path = pytest.mark.parametrize("shape", [(60, 5), (20, 1100)])
 
 
@@ -33,7 +36,7 @@ def test_tensors_that_need_gradients_or_are_narrow():
 @pytest.mark.parametrize("mode", [nullcontext, torch.no_grad, torch.inference_mode])
 def test_derived_gradients_in_every_autograd_mode(mode):
     X, y = table(9000, 12)  # more than one tile
-    model = TSKClassifier(membership=Cauchy(), epochs=5, n_jobs=2)
+    model = TSKClassifier("adatsk", membership=Cauchy(), epochs=5, n_jobs=2)
     expected = model.fit(X, y).decision_function(X)
     with mode():
         model.fit(torch.tensor(X), y)
@@ -86,12 +89,13 @@ def test_a_step_stays_on_its_device_and_reads_no_value(preset, shape, monkeypatc
     """Meta tensors have a device but no values, so a synchronisation raises."""
     meta, recorder = TorchBackend(torch.device("meta")), Recorder()
 
-    def on_meta(model, recipe, tiler, X, targets, *rest):
-        tiler = type(tiler)(meta, X, None)
-        monkeypatch.setattr(loop, "safe_rate", lambda *_: 0.01)
+    def on_meta(fitting, model, recipe, data, *rest):
+        fitting = replace(fitting, tiler=type(fitting.tiler)(meta, data.X, None))
+        monkeypatch.setattr(trainers, "safe_rate", lambda *_: 0.01)
         monkeypatch.setattr(TorchBackend, "to_numpy", Mock(side_effect=EOFError))
         monkeypatch.setattr(TorchBackend, "iterate", recorded)
-        loop.train(model, recipe, tiler, X.to("meta"), targets.to("meta"), *rest)
+        data = replace(data, backend=meta, X=data.X.to("meta"))
+        return trainer_of(fitting, model, recipe, data, *rest)
 
     def recorded(backend, step, state):
         while True:
@@ -99,9 +103,10 @@ def test_a_step_stays_on_its_device_and_reads_no_value(preset, shape, monkeypatc
                 state, loss = step(state)
             yield state, loss
 
-    monkeypatch.setattr("fisplug.estimators.base.train", on_meta)
+    trainer_of = Fitting._trainer
+    monkeypatch.setattr(Fitting, "_trainer", on_meta)
     with pytest.raises(EOFError):  # the first read, after the last epoch
-        TSKClassifier(preset, backend="torch", epochs=3).fit(*table(*shape))
+        TSKClassifier(preset, backend="torch", epochs=3, **STEPS).fit(*table(*shape))
     tensors = [leaf for leaf in tree_leaves(recorder.calls) if torch.is_tensor(leaf)]
     assert {tensor.device.type for tensor in tensors} == {"meta"}
 
@@ -122,7 +127,7 @@ def test_replaying_a_recorded_step_trains_the_same_model(preset, shape, monkeypa
     cuda = Mock(CUDAGraph=Recorder, graph=capture)
     cuda.device = cuda.stream = lambda _: nullcontext()
     X, y = table(*shape)
-    model = TSKClassifier(preset, backend="torch", epochs=10)
+    model = TSKClassifier(preset, backend="torch", epochs=10, **STEPS)
     expected = model.fit(X, y).decision_function(X), model.loss_curve_
 
     monkeypatch.setattr(torch, "cuda", cuda)
@@ -140,7 +145,7 @@ def test_a_step_compiles_whole_and_gives_the_same_model(preset, shape, monkeypat
     torch.compiler.reset()
     monkeypatch.setattr(torch, "compile", partial(torch.compile, fullgraph=True))
     X, y = table(*shape)
-    model = TSKClassifier(preset, backend="torch", epochs=10)
+    model = TSKClassifier(preset, backend="torch", epochs=10, **STEPS)
     expected = model.fit(X, y).decision_function(X)
     model.set_params(backend__compile=True)
     assert_allclose(model.fit(X, y).decision_function(X), expected, atol=1e-9)
@@ -152,7 +157,7 @@ def test_a_step_compiles_whole_and_gives_the_same_model(preset, shape, monkeypat
 @pytest.mark.parametrize("graph", [True, False])
 def test_cuda_matches_the_cpu(preset, shape, graph):
     X, y = table(*shape)
-    expected = TSKClassifier(preset, epochs=20).fit(X, y).decision_function(X)
-    model = TSKClassifier(preset, epochs=20, backend="torch", device="cuda")
+    expected = TSKClassifier(preset, epochs=20, random_state=0).fit(X, y).decision_function(X)
+    model = TSKClassifier(preset, epochs=20, random_state=0, backend="torch", device="cuda")
     model.set_params(backend__graph=graph)
     assert_allclose(model.fit(X, y).decision_function(X), expected, atol=1e-8)

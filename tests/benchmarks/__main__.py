@@ -9,11 +9,11 @@ from statistics import geometric_mean
 import numpy as np
 import torch
 from sklearn.base import clone
-from tabulate import tabulate
 
 from fisplug import TSKClassifier
 from fisplug.reproduction.report import environment
 from tests import articles
+from tests.benchmarks.default import default
 from tests.benchmarks.workloads import (
     LEUKEMIA,
     OTHER,
@@ -24,13 +24,10 @@ from tests.benchmarks.workloads import (
     K,
     Workload,
     seconds,
+    show,
 )
 from tests.interfaces.test_stages import Cauchy, Harmonic
 from tests.support import peak_memory
-
-
-def show(headers, rows):
-    print(tabulate(rows, headers, "github", disable_numparse=True), end="\n\n", flush=True)
 
 
 def against(reference, ours, unit=1):
@@ -150,7 +147,8 @@ def cuda():
 
 def main(wanted):
     sections = {
-        s.__name__: s for s in (fit, frozen, shapes, own_parts, float64, predict, memory, cuda)
+        s.__name__: s
+        for s in (default, fit, frozen, shapes, own_parts, float64, predict, memory, cuda)
     }
     if unknown := set(wanted) - set(sections):
         sys.exit(f"Unknown sections {sorted(unknown)}; choose from {', '.join(sections)}.")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.datasets import make_classification
 from sklearn.preprocessing import minmax_scale
+from tabulate import tabulate
 
 from fisplug import TSKClassifier
 from fisplug.reproduction import datasets
@@ -80,6 +81,10 @@ OTHER = [
     Workload("random", (600, 800), 3, 20),
     Workload("random", (3000, 1500), 3, 10),
 ]
+
+
+def show(headers, rows):
+    print(tabulate(rows, headers, "github", disable_numparse=True), end="\n\n", flush=True)
 
 
 def seconds(*calls, repeats=3):

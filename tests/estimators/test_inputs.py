@@ -17,7 +17,7 @@ from tests.support import both_estimators, every_preset, raw_outputs, table
 
 
 def fitted_outputs(estimator, preset, X, y, **params):
-    return raw_outputs(estimator(preset, epochs=20, **params).fit(X, y), X)
+    return raw_outputs(estimator(preset, epochs=20, random_state=0, **params).fit(X, y), X)
 
 
 @every_preset
@@ -46,7 +46,7 @@ def test_extreme_units(preset, unit):
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 def test_units_and_offsets_of_the_target(preset, unit, offset, dtype, put):
     X, y = load_diabetes(return_X_y=True)
-    X, model = put(X, dtype), TSKRegressor(preset, epochs=20)
+    X, model = put(X, dtype), TSKRegressor(preset, epochs=20, random_state=0)
     standard, moved = (y - y.mean()) / y.std(), y * unit + offset
     expected = model.fit(X, standard).score(X, standard)
     assert model.fit(X, moved).score(X, moved) == pytest.approx(expected, abs=1e-4)
@@ -72,7 +72,9 @@ def test_several_targets_keep_their_own_units():
 def test_constant_columns_are_left_out(preset, estimator, put, get):
     X, y = table()
     rounding = np.where(y > 0, 0.1 + 0.2, 0.3)
-    model = estimator(preset, epochs=20).fit(put(np.c_[np.full(60, 5.0), X, rounding]), y)
+    model = estimator(preset, epochs=20, random_state=0).fit(
+        put(np.c_[np.full(60, 5.0), X, rounding]), y
+    )
     result = raw_outputs(model, put(np.c_[1e9 * y, X, -y]))
     assert_allclose(get(result), fitted_outputs(estimator, preset, X, y), atol=1e-9)
     assert get(model.support_).tolist() == [False, *[True] * 5, False]
@@ -100,8 +102,8 @@ def test_rows_far_outside(preset, dtype, n_features, put, get):
     X, y = table(n_features=n_features)
     distances = np.array([1e3, -1e3, 1e30, -1e30, np.finfo(dtype).max])[:, None]
     far = put(np.r_[distances * X[:1], distances * np.eye(1, n_features)], dtype)
-    classifier = TSKClassifier(preset, epochs=20).fit(put(1e-3 * X, dtype), y)
-    regressor = TSKRegressor(preset, epochs=20).fit(put(X, dtype), 1e9 * y)
+    classifier = TSKClassifier(preset, epochs=20, random_state=0).fit(put(1e-3 * X, dtype), y)
+    regressor = TSKRegressor(preset, epochs=20, random_state=0).fit(put(X, dtype), 1e9 * y)
     assert np.isfinite(get(classifier.decision_function(far))).all()
     assert np.isfinite(get(regressor.predict(far))).all()
     assert_allclose(get(classifier.predict_proba(far)).sum(1), 1, rtol=1e-6)

@@ -17,13 +17,25 @@ from fisplug import FirstOrder, Preset, TSKClassifier
 from fisplug_ayatsk import CompositeExponential
 from tests.support import both_estimators, every_preset, load, table
 
+UNLIKE_COPIES = {
+    "auto": "it clusters, and leaves rows out",
+    "adatsk-paper": "over 1000 steps, rounding moves the ceiling in q",
+}
+
+
+def allowed(preset):
+    check = "check_sample_weight_equivalence_on_dense_data"
+    return {check: UNLIKE_COPIES[preset]} if preset in UNLIKE_COPIES else {}
+
 
 @every_preset
 @both_estimators
 @pytest.mark.filterwarnings("default")
 def test_check_estimator(preset, estimator):
-    results = check_estimator(estimator(preset), on_skip=None)
-    skipped = {result["check_name"] for result in results if result["status"] != "passed"}
+    results = check_estimator(
+        estimator(preset), on_skip=None, expected_failed_checks=allowed(preset)
+    )
+    skipped = {r["check_name"] for r in results if r["status"] != "passed"} - set(allowed(preset))
     # Those for libraries and devices that are absent; the next test runs the rest by name.
     assert all(name.startswith("check_array_api") for name in skipped)
     assert len(results) > 50

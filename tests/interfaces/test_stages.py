@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 import fisplug
 from fisplug import TSKClassifier
 from fisplug_ayatsk import CompositeExponential
-from tests.support import names, part, table
+from tests.support import PLAIN, names, part, table
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,9 @@ def formula_alone(stage):
     return type("Plain", (type(stage),), {stage.formula: formula})(**stage.hyperparameters())
 
 
-def outputs(put, get, dtype="float64", **params):
+def outputs(put, get, dtype="float64", preset=PLAIN, **params):
     X, y = table()
-    model = TSKClassifier(epochs=20, **params).fit(put(X, dtype), y)
+    model = TSKClassifier(preset, epochs=20, **params).fit(put(X, dtype), y)
     return get(model.decision_function(put(X, dtype)))
 
 
@@ -116,7 +116,7 @@ def test_a_backend_without_differentiation_says_what_to_use():
 
     X, y = table()
     with pytest.raises(ValueError, match=r"cannot derive gradients.*backend='numpy'"):
-        TSKClassifier(membership=Cauchy()).fit(array_api_strict.asarray(X), y)
+        TSKClassifier(PLAIN, membership=Cauchy()).fit(array_api_strict.asarray(X), y)
 
 
 def test_a_new_formula_does_not_inherit_a_lower_bound():

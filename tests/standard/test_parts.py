@@ -15,7 +15,7 @@ from fisplug import (
 
 
 def sample_of(rows):
-    return Sample(rows.min(0), rows.max(0), rows.copy)
+    return Sample(rows.min(0), rows.max(0), rows.__getitem__, rows, np.ones(len(rows)))
 
 
 def test_known_values(backend, put, get):

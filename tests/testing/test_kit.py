@@ -87,7 +87,7 @@ BROKEN = {
     ],
     "shortcuts": [
         broken(TNorm, combine=in_place, product_power=lambda _, n: 1.0),
-        broken(fisplug.FirstOrder, kernel=lambda _, xp, z: z @ z.mT),
+        broken(fisplug.FirstOrder, features=lambda _, xp, z: {"weight": z, "bias": z[:, :1]}),
         broken(Cauchy, log_product=fisplug.Gaussian.log_product),
     ],
     "finite at the edges": [

@@ -20,7 +20,7 @@ def test_probabilities_are_a_softmax_that_keeps_the_class(preset, put, get):
 def test_temperature_minimises_the_smoothed_cross_entropy(shape):
     X, y = table(*shape)
     X, y = X[5:], y[5:]  # classes of unequal size
-    model = TSKClassifier().fit(X, y)
+    model = TSKClassifier("ayatsk").fit(X, y)
     doubt = 1 / (np.bincount(y)[y, None] + 2)
     targets = np.where(np.eye(3)[y], 1 - doubt, doubt / 2)
     losses = [

@@ -39,6 +39,11 @@ def at_least(xp: Namespace, values: Array, floor: float) -> Array:
     return xp.clip(values, floor, math.inf)
 
 
+def constant(xp: Namespace, values: Array) -> Array:
+    """The same values, through which no derived gradient flows."""
+    return xp.stop_gradient(values) if hasattr(xp, "stop_gradient") else values
+
+
 def safe_log(xp: Namespace, values: Array) -> Array:
     """ln(values), where anything below the smallest normal number counts as that number."""
     return xp.log(at_least(xp, values, float(xp.finfo(values.dtype).smallest_normal)))

@@ -1,11 +1,16 @@
 """Parts as JSON data and back. A part is found by its registered name, so no code is stored."""
 
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
 from fisplug.interfaces.component import Component
+from fisplug.presets import Choice, Phase, Preset
 from fisplug.registry import Registry
+from fisplug.written import FuzzySet, Linear, Rule, RuleSystem
+
+RECORDS = {c.__name__: c for c in (Preset, Phase, Choice, RuleSystem, Rule, Linear, FuzzySet)}
 
 
 def to_config(value: Any, known: Registry) -> Any:
@@ -14,6 +19,12 @@ def to_config(value: Any, known: Registry) -> Any:
         name, package = _registration(value, known)
         params = {key: to_config(field, known) for key, field in value.hyperparameters().items()}
         return {"kind": value.kind, "name": name, "package": package, "params": params}
+    if type(value) in RECORDS.values():
+        own = {entry.name: getattr(value, entry.name) for entry in fields(value)}
+        return {
+            "record": type(value).__name__,
+            "fields": {k: to_config(v, known) for k, v in own.items()},
+        }
     if isinstance(value, np.generic):
         return to_config(value.item(), known)
     if value is None or isinstance(value, bool | int | float | str):
@@ -29,7 +40,7 @@ def to_config(value: Any, known: Registry) -> Any:
             "array": value.tolist(),
             "dtype": value.dtype.str if value.dtype.kind != "U" else "U",
         }
-    raise ValueError(
+    raise UnstorableError(
         f"{value!r} cannot be stored. A part's fields may hold numbers, text, other parts, and "
         "tuples, lists, dicts and arrays of those."
     )
@@ -40,8 +51,10 @@ def from_config(config: Any, known: Registry) -> Any:
         case {"kind": kind, "name": name, "package": package, "params": params}:
             if name not in known.entries[kind]:
                 raise MissingPluginError(kind, name, package, known)
-            fields = {key: from_config(field, known) for key, field in params.items()}
-            return type(known.find(kind, name))(**fields).checked()
+            own = {key: from_config(field, known) for key, field in params.items()}
+            return type(known.find(kind, name))(**own).checked()
+        case {"record": name, "fields": own}:
+            return RECORDS[name](**{key: from_config(field, known) for key, field in own.items()})
         case list():
             return tuple(from_config(item, known) for item in config)
         case {"list": items}:
@@ -49,10 +62,14 @@ def from_config(config: Any, known: Registry) -> Any:
         case {"dict": pairs}:
             return dict(from_config(pairs, known))
         case {"array": cells, "dtype": dtype}:
-            if np.dtype(dtype).kind not in "biuf" and dtype != "U":
+            if dtype != "U" and np.dtype(dtype).kind not in "biuf":
                 raise ValueError(f"An array of {dtype} is not allowed.")
             return np.array(cells, dtype)
     return config
+
+
+class UnstorableError(ValueError):
+    pass
 
 
 class MissingPluginError(ValueError):

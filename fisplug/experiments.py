@@ -40,6 +40,26 @@ class CrossValidation(Protocol):
         return f"{self.repeats} x stratified {self.folds}-fold cross-validation, seed {self.seed}"
 
 
+@dataclass(frozen=True)
+class RandomSplits(Protocol):
+    """Repeated stratified splits into training and test rows."""
+
+    test_share: float = 0.3
+    repeats: int = 10
+    seed: int = 0
+
+    def repetitions(self, X: HostArray, y: HostArray) -> list[list[Split]]:
+        from sklearn.model_selection import StratifiedShuffleSplit
+
+        splitter = StratifiedShuffleSplit(
+            self.repeats, test_size=self.test_share, random_state=self.seed
+        )
+        return [[split] for split in splitter.split(X, y)]
+
+    def __str__(self) -> str:
+        return f"{self.repeats} stratified splits, {self.test_share:.0%} held out, seed {self.seed}"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Experiment:
     """One preset's test accuracy under one protocol, on several data sets."""
@@ -49,6 +69,8 @@ class Experiment:
     published: Mapping[str, float | None]
     """Accuracy in percent by data set name, or None where the source has no figure."""
     source: str
+    published_sizes: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """For a model that prunes: the mean numbers of features and of rules, by data set name."""
     params: Mapping[str, Any] = field(default_factory=dict)
     """Passed to the classifier's `set_params`."""
     by_default: bool = False

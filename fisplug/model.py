@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fisplug.arrays import Array, HostArray, Params, map_arrays
+from fisplug.interfaces.stages import Layout
 from fisplug.interfaces.structure import ColumnStats
 from fisplug.network import Circuit, Network, Values
 from fisplug.scaler import Scaler
@@ -26,6 +28,37 @@ class Model:
     network: Network
     values: Values
     dtype: str
+
+
+def assembled(
+    network: Network,
+    support: HostArray,
+    stats: ColumnStats,
+    x_scaler: Scaler,
+    placed: tuple[HostArray, HostArray],
+    n_sets: HostArray,
+    dtype: str,
+) -> Model:
+    """A model whose stages have their first values, for sets with these centres and widths."""
+    size = network.rule_size
+    counts = (
+        n_sets
+        if (n_sets.max(), len(n_sets)) == (network.n_sets, size)
+        else np.full(size, network.n_sets)
+    )
+    layout = Layout(*placed, counts, network.n_rules, network.n_outputs, size)
+    layouts = [layout] * 3 + [replace(layout, n_features=network.consequent_size)]
+    values = {
+        stage.kind: {
+            name: np.array(array, dtype) for name, array in stage.initial_params(own).items()
+        }
+        for stage, own in zip(network.stages, layouts, strict=True)
+    }
+    if not values["consequent"]:
+        raise ValueError(f"{network.consequent} has nothing to train: give it `initial_params`.")
+    standard = Scaler(stats.mean[support], stats.deviation[support])
+    z_scaler = standard if network.consequent.standardize else None
+    return Model(support, stats, x_scaler, z_scaler, network, values, dtype)
 
 
 class Runner:
@@ -52,8 +85,8 @@ class Runner:
 
     def feature_sizes(self, X: Array) -> dict[str, int]:
         """How many inputs each of the consequent's params has; none unless it is linear in them."""
-        features = self.network.consequent.features(self.xp, self.z(self.read(X[:1, :])))
-        return {name: block.shape[1] for name, block in (features or {}).items()}
+        features = self.circuit.features(self.z(self.read(X[:1, :])))
+        return {name: block.shape[-1] for name, block in features.items()}
 
     def cut(self, n_rows: int, *, antecedents: bool = True) -> list[slice]:
         row_size = self.circuit.row_size(antecedents=antecedents)
@@ -82,10 +115,15 @@ class Runner:
         return self.tiler.concat(of_tile, self.cut(X.shape[0]))
 
     def outputs(self, X: Array) -> Array:
-        def of_tile(rows: slice) -> Array:
-            raw = self.read(X[rows, :])
-            x = self.x(raw)
-            weights = self.circuit.weights(self.values, x)[0]
-            return self.circuit.outputs(self.values, self.z(raw, x), weights)[0]
+        return self.tiler.concat(lambda rows: self.forward(X[rows, :])[0], self.cut(X.shape[0]))
 
-        return self.tiler.concat(of_tile, self.cut(X.shape[0]))
+    def passes(self, X: Array) -> Iterator[tuple[Array, Array]]:
+        """`forward`, tile by tile."""
+        return self.tiler.map(lambda rows: self.forward(X[rows, :]), self.cut(X.shape[0]))
+
+    def forward(self, rows: Array) -> tuple[Array, Array]:
+        """The outputs and the rule weights of one tile of the user's rows."""
+        raw = self.read(rows)
+        x = self.x(raw)
+        weights = self.circuit.weights(self.values, x)[0]
+        return self.circuit.outputs(self.values, self.z(raw, x), weights)[0], weights

@@ -6,6 +6,8 @@ from collections.abc import Callable, Container
 from dataclasses import dataclass
 from typing import TypeAlias, cast
 
+import numpy as np
+
 from fisplug.arrays import Array, HostArray, Params, Pullback
 from fisplug.derivation import derived_forward
 from fisplug.interfaces.backend import Backend
@@ -31,6 +33,18 @@ class Network:
     n_outputs: int
     rule_table: HostArray | None
     """Set indices, (R, D), with -1 for none; or None where rule r takes set r of every feature."""
+    columns: HostArray | None = None
+    """Where each rule sees K features only: their indices, (R, K). Its sets are then (R, K) too."""
+    rule_weights: HostArray | None = None
+    """Fixed factors on the firing strengths, (R,)."""
+
+    @property
+    def rule_size(self) -> int:
+        return self.n_features if self.columns is None else self.columns.shape[1]
+
+    @property
+    def consequent_size(self) -> int:
+        return self.rule_size if self.consequent.is_local else self.n_features
 
     @property
     def n_rules(self) -> int:
@@ -49,16 +63,21 @@ class Circuit:
         table = network.rule_table
         self._wiring = None if table is None else Wiring(table, network.n_sets, backend, dtype)
         self._derived: set[str] = set()
+        columns, factors = network.columns, network.rule_weights
+        self._columns = None if columns is None else backend.from_numpy(columns.ravel())
+        self._log_factors = (
+            None if factors is None else backend.from_numpy(np.log(factors).astype(dtype))
+        )
         # A t-norm that sums logarithms needs no (N, R, D) array; perhaps no (N, S, D) one either.
-        self._power = network.tnorm.product_power(network.n_features)
-        sums_itself = type(network.membership).log_product is not Membership.log_product
-        self._skips_sets = self._power is not None and table is None and sums_itself
+        self._power = network.tnorm.product_power(network.rule_size)
+        plain = table is None and columns is None
+        self._skips_sets = self._power is not None and plain and network.membership.has_log_product
 
     def prepare_gradients(self, values: Values, kinds: Container[str]) -> None:
         """Find the stages of these kinds that lack a pullback, and trace them from now on."""
         network, like = self.network, next(iter(values["consequent"].values()))
-        n_rules, n_features = network.n_rules, network.n_features
-        shapes = [(1, 1, n_features), (1, n_rules, n_features), (1, n_rules), (1, n_features)]
+        n_rules, size = network.n_rules, network.rule_size
+        shapes = [(1, 1, size), (1, n_rules, size), (1, n_rules), (1, network.consequent_size)]
         for stage, shape in zip(network.stages, shapes, strict=True):
             if stage.kind in kinds:
                 row = self.xp.zeros(shape, dtype=like.dtype, device=self.backend.device)
@@ -69,14 +88,21 @@ class Circuit:
         """The entries per row of the largest temporary array."""
         network = self.network
         size = max(network.n_features, network.n_rules * network.n_outputs)
+        if network.columns is not None:
+            # Each tile's gradient is as large as a row of it, so a tile must have many rows.
+            return max(size, network.columns.size // 8)
         if not antecedents or self._skips_sets:
             return size
         depth = max(network.n_rules, network.n_sets) if self._power is None else network.n_sets
         return max(size, depth * network.n_features)
 
-    def weights(self, values: Values, x: Array) -> tuple[Array, Backward]:
-        """w, (N, R)."""
+    def weights(
+        self, values: Values, x: Array, log_factors: Array | None = None
+    ) -> tuple[Array, Backward]:
+        """w, (N, R). The firing strengths may get factors, given as logarithms."""
         log_strengths, strengths_backward = self._log_strengths(values, x)
+        for logs in (self._log_factors, log_factors):
+            log_strengths = log_strengths if logs is None else log_strengths + logs
         weights, pullback = self._run(self.network.defuzzifier, values, log_strengths)
 
         def backward(gradient: Array) -> Values:
@@ -90,7 +116,7 @@ class Circuit:
     ) -> tuple[Array, Backward]:
         """y, (N, C). Without `weights_backward`, the weights count as constants."""
         xp = self.xp
-        by_rule, pullback = self._run(self.network.consequent, values, z)
+        by_rule, pullback = self._run(self.network.consequent, values, self.consequent_inputs(z))
         weights = weights[:, :, None]
 
         def backward(gradient: Array) -> Values:
@@ -102,13 +128,37 @@ class Circuit:
 
         return xp.sum(weights * by_rule, axis=1), backward
 
+    def log_degrees(self, values: Values, x: Array) -> Array:
+        """ln mu by rule, (N, R, K)."""
+        by_set = self._run(self.network.membership, values, self.membership_inputs(x))[0]
+        return self._wiring.gather(by_set) if self._wiring else by_set
+
+    def membership_inputs(self, x: Array) -> Array:
+        """(N, 1, D), or (N, R, K) where each rule sees its own features."""
+        if self._columns is None:
+            return x[:, None, :]
+        xp, network = self.xp, self.network
+        by_column = xp.reshape(xp.reshape(x.mT, (-1,)), (network.n_features, -1))
+        picked = xp.take(by_column, self._columns, axis=0)
+        return xp.permute_dims(
+            xp.reshape(picked, (network.n_rules, network.rule_size, -1)), (2, 0, 1)
+        )
+
+    def consequent_inputs(self, z: Array) -> Array:
+        local = self._columns is not None and self.network.consequent.is_local
+        return self.membership_inputs(z) if local else z
+
+    def features(self, z: Array) -> Params:
+        """The inputs of each of the consequent's params; none unless it is linear in them."""
+        return self.network.consequent.features(self.xp, self.consequent_inputs(z)) or {}
+
     def _log_strengths(self, values: Values, x: Array) -> tuple[Array, Backward]:
         network, wiring, power = self.network, self._wiring, self._power or 0.0
         if self._skips_sets:
             logs, sum_pullback = network.membership.log_product(self.xp, values["membership"], x)
             return logs * power, lambda g: {"membership": sum_pullback(g * power)[0]}
 
-        by_set, sets_pullback = self._run(network.membership, values, x[:, None, :])
+        by_set, sets_pullback = self._run(network.membership, values, self.membership_inputs(x))
         if wiring and power:
             logs = wiring.total(by_set) * power
             return logs, lambda g: {"membership": sets_pullback(wiring.spread(g * power))[0]}

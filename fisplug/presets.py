@@ -1,12 +1,17 @@
 """A preset is data: which parts make a model, and how they train."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Generic, Literal, TypeAlias, TypeVar
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, TypeVar
 
+from fisplug.arrays import HostArray
+from fisplug.interfaces.gates import Gate
 from fisplug.interfaces.learning import Loss, Optimizer
 from fisplug.interfaces.stages import Consequent, Defuzzifier, Membership, TNorm
 from fisplug.interfaces.structure import Initializer, RuleBase, Scaling
+
+if TYPE_CHECKING:
+    from fisplug.written import RuleSystem
 
 T = TypeVar("T", covariant=True)
 
@@ -18,6 +23,9 @@ class Shape:
     n_rows: int
     n_features: int
     n_outputs: int
+    is_classification: bool
+    n_all_features: int
+    """Before any phase pruned them."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,28 @@ class Choice(Generic[T]):
 
 Setting: TypeAlias = T | Choice[T] | Callable[[Shape], T | Choice[T]]
 Solver: TypeAlias = Literal["gradient", "least_squares", "discriminant"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Phase:
+    """Training that comes before a preset's own, and prunes what it gates."""
+
+    name: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Those in which it differs from the preset. The user's own settings hold in every phase."""
+    feature_gates: Literal["membership", "consequent"] | None = None
+    """Where each feature's gate acts: as the power of its memberships, or on its slopes."""
+    rule_gates: bool = False
+    """Whether a gate multiplies each rule's output."""
+    select_rules: Callable[[HostArray, HostArray | None], HostArray] | None = None
+    """Or else: from the training rows' rule weights and classes to a mask of the rules to keep."""
+    keep: Literal["features", "sets", "all"] = "all"
+    """What the next phase inherits: just the choice of features, the rules and their sets too, or
+    the consequents as well."""
+
+    @property
+    def has_gates(self) -> bool:
+        return bool(self.feature_gates or self.rule_gates)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,3 +92,12 @@ class Preset:
     early_stopping: Setting[bool] = False
     validation_fraction: Setting[float] = 0.1
     patience: Setting[int] = 20
+    uniform_penalty: Setting[float] = 0.0
+    drop_rule: Setting[float] = 0.0
+    batch_norm: Setting[bool] = False
+    gate: str | Gate | None = None
+    feature_zeta: Setting[float | tuple[float, ...]] = 0.5
+    rule_zeta: Setting[float | tuple[float, ...]] = 0.3
+    phases: tuple[Phase, ...] = ()
+    start: "RuleSystem | None" = None
+    """Written rules, whose values the model starts with."""

@@ -1,7 +1,7 @@
 """From a preset and the user's overrides to checked, concrete settings for one data set."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import product
 from typing import Any, get_args
 
@@ -10,16 +10,19 @@ import numpy as np
 from fisplug.arrays import HostArray
 from fisplug.interfaces import KINDS
 from fisplug.interfaces.columns import Columns, is_by_column
-from fisplug.interfaces.component import Range, check_flag
+from fisplug.interfaces.component import Component, Range, check_flag
+from fisplug.interfaces.gates import Gate
 from fisplug.interfaces.learning import Loss, Optimizer
 from fisplug.interfaces.stages import Consequent, Defuzzifier, Membership, TNorm
 from fisplug.interfaces.structure import MAX_RULES, Initializer, RuleBase, Scaling
-from fisplug.presets import Choice, Preset, Shape, Solver
+from fisplug.presets import Choice, Phase, Preset, Shape, Solver
 from fisplug.registry import registry
 from fisplug.spelling import unknown_name
 from fisplug.standard.memberships.mixed import Mixed
 
-SETTINGS = tuple(entry.name for entry in fields(Preset) if entry.name != "description")
+SETTINGS = tuple(
+    entry.name for entry in fields(Preset) if entry.name not in ("description", "phases", "start")
+)
 RANGES = {
     "n_sets": Range(at_least=1, below=MAX_RULES, whole=True),
     "learning_rate": Range(above=0),
@@ -27,9 +30,14 @@ RANGES = {
     "weight_decay": Range(at_least=0, optional=True),
     "validation_fraction": Range(above=0, below=1),
     "patience": Range(at_least=1, whole=True),
+    "uniform_penalty": Range(at_least=0),
+    "drop_rule": Range(at_least=0, below=1),
 }
 STEP_SETTINGS = {"optimizer", "learning_rate", "epochs", "batch_size", "early_stopping"}
 """Whoever sets one of these expects gradient steps."""
+REGULARIZERS = ("uniform_penalty", "drop_rule", "batch_norm")
+"""These act on gradient steps alone."""
+SELECTION = Phase(name="feature selection", feature_gates="consequent", keep="features")
 
 
 @dataclass(frozen=True)
@@ -55,19 +63,52 @@ class Recipe:
     early_stopping: bool
     validation_fraction: float
     patience: int
+    uniform_penalty: float
+    drop_rule: float
+    batch_norm: bool
+    gate: Gate | None
+    feature_zeta: tuple[float, ...]
+    rule_zeta: tuple[float, ...]
     overridden: frozenset[str]
     """The settings that the user gave."""
     chosen: Mapping[str, Any]
     """The option taken for each of the settings that were a `Choice`."""
 
+    @property
+    def stages(self) -> tuple[Membership, TNorm, Defuzzifier, Consequent]:
+        return self.membership, self.tnorm, self.defuzzifier, self.consequent
+
+
+def phases_of(preset: Preset, overrides: Mapping[str, Any]) -> list[Phase]:
+    """The preset's. Where none has gates, a gate that is set adds one that selects features."""
+    phases, gate = list(preset.phases), overrides["gate"] or preset.gate
+    if gate is None and any(phase.has_gates for phase in phases):
+        raise ValueError("A phase of the preset has gates, so it needs a `gate`.")
+    if gate is not None and not any(phase.has_gates for phase in phases):
+        phases.insert(0, SELECTION)
+    return phases
+
 
 def recipes(
-    preset: Preset, overrides: Mapping[str, Any], shape: Shape, columns: Columns
+    preset: Preset,
+    phase: Phase | None,
+    overrides: Mapping[str, Any],
+    shape: Shape,
+    columns: Columns,
 ) -> list[Recipe]:
     """One for each combination of the options to search. An override of None is the preset's."""
     given = {name: value for name, value in overrides.items() if value is not None}
-    settings = {name: given.get(name, getattr(preset, name)) for name in SETTINGS}
-    settings = {name: _for_shape(setting, shape) for name, setting in settings.items()}
+    if phase and phase.has_gates:
+        given["solver"] = "gradient"
+    own = phase.settings if phase else {}
+    if unknown := set(own) - set(SETTINGS):
+        raise ValueError(unknown_name("setting of a phase", min(unknown), SETTINGS))
+    defaults = {name: own.get(name, getattr(preset, name)) for name in SETTINGS}
+    settings = {name: _for_shape(given.get(name, defaults[name]), shape) for name in SETTINGS}
+    if used := [name for name in REGULARIZERS if settings[name]]:
+        if given.get("solver", "gradient") != "gradient":
+            raise ValueError(f"{used[0]} acts on gradient steps, so it needs solver='gradient'.")
+        settings["solver"] = "gradient"
     by_gradient = _checked("solver", settings["solver"]) == "gradient"
     wants_steps = by_gradient or any(given.get(name) not in (None, False) for name in STEP_SETTINGS)
     if preset.solver != "gradient" and wants_steps and "train_antecedents" not in given:
@@ -75,7 +116,7 @@ def recipes(
 
     for name in ("n_sets", "membership"):
         if is_by_column(settings[name]):
-            default = default_of(_for_shape(getattr(preset, name), shape))
+            default = default_of(_for_shape(defaults[name], shape))
             settings[name] = columns.spread(name, settings[name], default)
     # The preset's numbers of sets were meant for its own rule base.
     if "n_sets" not in given and ("rule_base" in given or is_by_column(settings["membership"])):
@@ -103,12 +144,18 @@ def _recipe(
             values[name] = _by_column(name, value)
         else:
             value = _checked(name, value)
-            values[name] = value.for_columns(columns) if name in KINDS else value
+            values[name] = value.for_columns(columns) if isinstance(value, Component) else value
     values["n_sets"] = np.broadcast_to(values["n_sets"], shape.n_features)
     values |= _own_sets(values, overridden, shape)
-    values["tnorm"] = values["tnorm"].adapt(values["membership"], shape.n_features)
-    if values["batch_size"] is not None and values["batch_size"] >= shape.n_rows:
-        values["batch_size"] = None
+    rule_size = values["rule_base"].rule_size(shape.n_features)
+    if rule_size is not None and (np.ptp(values["n_sets"]) or is_by_column(settings["membership"])):
+        raise ValueError(f"{values['rule_base']} needs the same sets for every feature.")
+    values["tnorm"] = values["tnorm"].adapt(values["membership"], rule_size or shape.n_features)
+    if values["batch_norm"]:
+        values["consequent"] = replace(values["consequent"], standardize=True)
+    if (values["batch_size"] or shape.n_rows) >= shape.n_rows:
+        # Dropped rules are drawn anew for each step, as batches are.
+        values["batch_size"] = shape.n_rows if values["drop_rule"] else None
     return Recipe(**values, overridden=overridden, chosen=chosen)
 
 
@@ -155,6 +202,11 @@ def default_of(setting: Any) -> Any:
 
 
 def _checked(name: str, value: Any) -> Any:
+    if name.endswith("_zeta"):
+        several = list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
+        return tuple(Range(at_least=0).check(name, zeta) for zeta in several or [None])
+    if name == "gate" and value is None:
+        return None
     if name in KINDS:
         return registry().find(name, value).checked()
     if name in RANGES:

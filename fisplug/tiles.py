@@ -106,6 +106,8 @@ def long_axis_last(xp: Namespace, tile: Array) -> Array:
     Results inherit their inputs' layout, and array libraries are several times faster along
     long runs of memory. The standard has no word for layout, but flattening makes such a copy.
     """
+    if tile.shape[0] is None:  # a graph that is traced for any number of rows
+        return tile
     tall = tile.shape[0] > tile.shape[1]
     tile = tile.mT if tall else tile
     tile = xp.reshape(xp.reshape(tile, (-1,)), tile.shape)

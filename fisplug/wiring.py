@@ -8,6 +8,8 @@ from fisplug.arrays import Array, HostArray, finite_below, log_of_zero
 from fisplug.interfaces.backend import Backend
 from fisplug.interfaces.structure import MAX_RULES
 
+MAX_LINKS = 200_000_000
+
 
 def compact_table(table: HostArray, n_sets: HostArray) -> HostArray | None:
     """A rule base's table, checked; None for the one that needs no look-up."""
@@ -25,8 +27,14 @@ def compact_table(table: HostArray, n_sets: HostArray) -> HostArray | None:
             f"Rule {rule} takes set {table[rule, feature]} of a feature with {n_sets[feature]} "
             "sets. Indices count from 0; raise n_sets for more."
         )
-    private = len(table) == n_sets.max() and (table == np.arange(len(table))[:, None]).all()
-    return None if private else table.astype(np.int64)
+    if len(table) == n_sets.max() and (table == np.arange(len(table))[:, None]).all():
+        return None
+    if (links := table.size * int(n_sets.max())) > MAX_LINKS:
+        raise ValueError(
+            f"Rules x features x sets is {links:,}, and for rules that share sets the limit is "
+            f"{MAX_LINKS:,}. Use rule_base='coco', or fewer of one of them."
+        )
+    return table.astype(np.int64)
 
 
 class Wiring:

@@ -176,6 +176,7 @@ XP: Namespace = amended(
     signbit=notrace_primitive(np.signbit),
     sort=_sort,
     std=lambda x, **options: anp.sqrt(_var(x, **options)),
+    stop_gradient=getval,
     sum=_sum,
     take=lambda x, indices, axis=0: x[(slice(None),) * (axis % x.ndim) + (indices,)],
     take_along_axis=_take_along_axis,

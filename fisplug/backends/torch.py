@@ -198,5 +198,6 @@ def _namespace() -> ModuleType:
         maximum=bound(compat.maximum, "min"),
         minimum=bound(compat.minimum, "max"),
         clip=clip,
+        stop_gradient=torch.detach,
         vecdot=lambda a, b, axis=-1: (a * b).sum(axis),
     )

@@ -2,5 +2,6 @@
 
 from fisplug.estimators.classifier import TSKClassifier
 from fisplug.estimators.regressor import TSKRegressor
+from fisplug.estimators.selector import TSKSelector
 
-__all__ = ["TSKClassifier", "TSKRegressor"]
+__all__ = ["TSKClassifier", "TSKRegressor", "TSKSelector"]

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -16,6 +16,7 @@ from fisplug.estimators.parameters import PARAMETERS_DOC
 from fisplug.estimators.validation import check_lengths, read_labels
 from fisplug.interfaces.component import Range
 from fisplug.model import Runner
+from fisplug.scaler import Scaler
 from fisplug.training.calibration import Evidence, temperature
 
 
@@ -96,7 +97,7 @@ class TSKClassifier(ClassifierMixin, BaseTSK):  # type: ignore[misc]
     def _encode(
         self, y: HostArray, weights: HostArray | None, *, resume: bool, **known: Any
     ) -> Targets:
-        listed = known.get("classes")
+        listed = known.get("outputs", known.get("classes"))
         classes = np.unique(y if listed is None else read_labels(on_host(listed)))
         if not resume:
             self.classes_ = classes
@@ -113,9 +114,22 @@ class TSKClassifier(ClassifierMixin, BaseTSK):  # type: ignore[misc]
         codes = np.searchsorted(self.classes_, y)
         return codes[:, None] == np.arange(len(self.classes_)), codes
 
+    def _output_scaler(self) -> Scaler:
+        return Scaler(np.zeros(len(self.classes_)), np.ones(len(self.classes_)))
+
+    def _output_names(self) -> list[str]:
+        return list(map(str, self.classes_))
+
+    def _stand_in_targets(self, outputs: Sequence[Any], n_rows: int) -> HostArray:
+        return np.resize(np.array(outputs), n_rows)
+
+    def _without_data(self) -> None:
+        super()._without_data()
+        self.temperature_ = 1.0
+
     def _calibrate(self, evidence: Evidence, share: float) -> None:
         latest = temperature(evidence)
-        self.temperature_: float = (
+        self.temperature_ = (
             latest if share == 1 else self.temperature_ ** (1 - share) * latest**share
         )
 

@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator
 from fisplug.interfaces import KINDS
 from fisplug.interfaces.backend import Backend
 from fisplug.interfaces.component import Component, Range
+from fisplug.interfaces.gates import Gate
 from fisplug.interfaces.learning import Loss, Optimizer
 from fisplug.interfaces.stages import Consequent, Defuzzifier, Membership, TNorm
 from fisplug.interfaces.structure import Initializer, RuleBase, Scaling
@@ -31,7 +32,7 @@ PARAMETERS_DOC = """
         The parts and the training protocol. `fisplug list` shows the choices.
     membership, tnorm, defuzzifier, consequent, rule_base, init, loss, optimizer, scaling : \
 str or component, default=None
-        A registered name or an instance. Here and down to `patience`, None means as
+        A registered name or an instance. Here and down to `rule_zeta`, None means as
         the preset says. `set_params(membership__k=10)` changes one field of a part.
     n_sets : int, default=None
         Fuzzy sets per feature. This and `membership` also take a list with an entry for each
@@ -56,6 +57,17 @@ str or component, default=None
         without a lower loss on them, and keep the best epoch's model.
     validation_fraction : float, default=None
     patience : int, default=None
+    uniform_penalty : float, default=None
+        The strength of uniform regularisation, which evens out the rules' mean weights.
+    drop_rule : float, default=None
+        The chance that a rule is left out for a row, in training only.
+    batch_norm : bool, default=None
+        Whether the consequents' inputs are batch-normalised in training.
+    gate : str or Gate, default=None
+        For a preset without gates, this adds a first phase that selects features.
+    feature_zeta, rule_zeta : float or list of float, default=None
+        Gates above max - zeta (max - min) survive, so a larger zeta keeps more. Of several
+        values, the one with the lowest leave-one-out error is taken.
     callback : callable, default=None
         Called after each epoch with an object that has `number`, `loss` and `validation_loss`.
         A true result stops the training.
@@ -100,6 +112,12 @@ class TSKParameters(BaseEstimator):  # type: ignore[misc]
     early_stopping: bool | None = None
     validation_fraction: float | None = None
     patience: int | None = None
+    uniform_penalty: float | None = None
+    drop_rule: float | None = None
+    batch_norm: bool | None = None
+    gate: str | Gate | None = None
+    feature_zeta: float | Sequence[float] | None = None
+    rule_zeta: float | Sequence[float] | None = None
     callback: Callable[[Epoch], object] | None = None
     warm_start: bool = False
     backend: str | Backend | None = None

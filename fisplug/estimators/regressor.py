@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -36,14 +37,7 @@ class TSKRegressor(RegressorMixin, BaseTSK):  # type: ignore[misc]
 
         A float32 model returns float64 for targets that float32 would blur, such as timestamps.
         """
-
-        def in_users_units(runner: Runner, X: Array) -> Array:
-            predicted = self._target_scaler.on(runner.tiler.backend).invert(runner.outputs(X))
-            if self._fits_float32:
-                predicted = runner.xp.astype(predicted, runner.dtype, copy=False)
-            return predicted[:, 0] if self._flat_target else predicted
-
-        return self._run(in_users_units, X, "predict")
+        return self._run(lambda run, X: self._in_users_units(run, run.outputs(X)), X, "predict")
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The coefficient of determination, R^2."""
@@ -54,6 +48,22 @@ class TSKRegressor(RegressorMixin, BaseTSK):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
+
+    def _in_users_units(self, runner: Runner, outputs: Array) -> Array:
+        predicted = self._target_scaler.on(runner.tiler.backend).invert(outputs)
+        if self._fits_float32:
+            predicted = runner.xp.astype(predicted, runner.dtype, copy=False)
+        return predicted[:, 0] if self._flat_target else predicted
+
+    def _output_scaler(self) -> Scaler:
+        return self._target_scaler
+
+    def _output_names(self) -> list[str]:
+        return self._target_names
+
+    def _stand_in_targets(self, outputs: Sequence[Any], n_rows: int) -> HostArray:
+        column = np.linspace(-1, 1, n_rows)
+        return column if len(outputs) == 1 else np.tile(column[:, None], len(outputs))
 
     def _read_targets(
         self, y: Any, weights: HostArray | None
@@ -66,6 +76,14 @@ class TSKRegressor(RegressorMixin, BaseTSK):  # type: ignore[misc]
         table = y.reshape(len(y), -1)
         if not resume:
             self._flat_target = y.ndim == 1
+            names, count = list(known["names"]), table.shape[1]
+            if len(names) != count or not all(name and isinstance(name, str) for name in names):
+                names = list(
+                    known.get("outputs", ["y"] if count == 1 else [f"y{c}" for c in range(count)])
+                )
+            elif count > 1 and names != list(known.get("outputs", names)):
+                raise ValueError(f"y must have the rules' targets, in order: {known['outputs']}.")
+            self._target_names = list(map(str, names))
             self._fit_target_scaler(table, None if weights is None else weights / weights.mean())
         if table.shape[1] != (expected := len(self._target_scaler.unit)):
             raise ValueError(f"y has {table.shape[1]} targets, and the model has {expected}.")

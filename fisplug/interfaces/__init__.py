@@ -2,6 +2,7 @@
 
 from fisplug.interfaces.backend import Backend
 from fisplug.interfaces.component import Component
+from fisplug.interfaces.gates import Gate
 from fisplug.interfaces.learning import Loss, Optimizer
 from fisplug.interfaces.stages import Consequent, Defuzzifier, Membership, TNorm
 from fisplug.interfaces.structure import Initializer, RuleBase, Scaling
@@ -18,6 +19,7 @@ KINDS: dict[str, type[Component]] = {
         Initializer,
         Loss,
         Optimizer,
+        Gate,
         Backend,
     )
 }

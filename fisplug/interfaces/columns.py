@@ -30,10 +30,10 @@ class Columns:
             return list(compress(given, self.kept))
         values = [default] * len(self.kept)
         for column, value in given.items():
-            values[self._index(setting, column)] = value
+            values[self.index(setting, column)] = value
         return list(compress(values, self.kept))
 
-    def _index(self, setting: str, column: object) -> int:
+    def index(self, setting: str, column: object) -> int:
         names = [] if self.names is None else list(self.names)
         if isinstance(column, Integral) and 0 <= int(column) < len(self.kept):
             return int(column)

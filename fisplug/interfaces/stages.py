@@ -38,10 +38,8 @@ class Layout:
     """(D,): how many of the S sets each feature really has. No rule uses the rest."""
     n_rules: int
     n_outputs: int
-
-    @property
-    def n_features(self) -> int:
-        return int(self.center.shape[1])
+    n_features: int
+    """D, or the number that each rule sees, if that is fewer."""
 
 
 @dataclass(frozen=True)
@@ -96,8 +94,11 @@ class Membership(Stage):
 
     kind = "membership"
     formula = "degree"
-    shortcuts = ("forward", "laws", "lower_bound", "log_product")
+    shortcuts = ("forward", "laws", "lower_bound", "log_product", "is_gaussian")
     reads_data = True
+
+    is_gaussian: ClassVar[bool] = False
+    """Whether ln mu is finite, and falls with 1 / width^2."""
 
     @abstractmethod
     def degree(self, xp: Namespace, params: Params, x: Array) -> Array:
@@ -122,6 +123,14 @@ class Membership(Stage):
 
     def forward(self, xp: Namespace, params: Params, x: Array, /) -> Forward:
         return extended_log(xp, self.degree(xp, params, x)), None
+
+    @property
+    def has_log_product(self) -> bool:
+        return type(self).log_product is not Membership.log_product
+
+    def standalone(self, params: dict[str, HostArray]) -> tuple[Membership, dict[str, HostArray]]:
+        """The same sets by a formula that holds in any unit, if this one has a length built in."""
+        return self, params
 
     def log_product(self, xp: Namespace, params: Params, x: Array) -> tuple[Array, Pullback]:
         """sum_d ln mu, (N, S), from x of shape (N, D), with its pullback.
@@ -195,8 +204,11 @@ class Consequent(Stage):
 
     kind = "consequent"
     formula = "outputs"
-    shortcuts = ("forward", "laws", "features")
+    shortcuts = ("forward", "laws", "features", "slopes", "is_local")
     reads_data = True
+
+    is_local: ClassVar[bool] = False
+    """Whether it also takes z of shape (N, R, K), where each rule sees K features of its own."""
 
     standardize: bool = field(default=False, kw_only=True)
     """Whether z is X standardised on the training rows, and not the antecedents' scaled x."""
@@ -210,6 +222,10 @@ class Consequent(Stage):
 
         That allows least squares, bounds the stable rate, and lets wide data train in N x N form.
         """
+        return None
+
+    def slopes(self, params: dict[str, HostArray], n_features: int) -> HostArray | None:
+        """If g is linear in z: dg / dz, (R, C, D). It saves finding that out by trial."""
         return None
 
     def forward(self, xp: Namespace, params: Params, z: Array, /) -> Forward:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -50,6 +50,26 @@ class Sample:
         """The sorted indices of that many rows, or of all. Each class keeps its share."""
         return pick_rows(self.n_rows, count, self.classes, random)
 
+    def subset(self, indices: HostArray) -> "Sample":
+        """Those rows, read once and for all."""
+        rows, classes = self.rows(indices), None if self.classes is None else self.classes[indices]
+        return Sample(
+            self.minimum,
+            self.maximum,
+            rows.__getitem__,
+            self.targets[indices],
+            self.weights[indices],
+            classes,
+        )
+
+    def columns(self, indices: HostArray) -> "Sample":
+        return replace(
+            self,
+            minimum=self.minimum[indices],
+            maximum=self.maximum[indices],
+            rows=lambda picked: self.rows(picked)[:, indices],
+        )
+
 
 @dataclass(frozen=True)
 class Scaling(Component):
@@ -78,6 +98,21 @@ class Initializer(Component):
     ) -> tuple[HostArray, HostArray]:
         """Centres and widths, each (S, D)."""
 
+    @property
+    def seeds_biases(self) -> bool:
+        """Whether a rule's bias starts at the target of the row nearest to its centre."""
+        return False
+
+    def place_in_heads(
+        self, sample: Sample, heads: HostArray, n_sets: int, random: np.random.RandomState
+    ) -> tuple[HostArray, HostArray]:
+        """`place` for each of T groups of K features, one below the other: two (T S, K) arrays."""
+        drawn = sample.subset(sample.pick(2000, random))
+        placed = np.concatenate(
+            [self.place(drawn.columns(head), n_sets, random) for head in heads], axis=1
+        )
+        return placed[0], placed[1]
+
 
 @dataclass(frozen=True)
 class RuleBase(Component):
@@ -94,4 +129,12 @@ class RuleBase(Component):
 
     def own_sets(self, n_sets: int, n_rows: int) -> tuple[int, Initializer] | None:
         """For rules that bring their sets with them: how many, and what places them."""
+        return None
+
+    def rule_size(self, n_features: int) -> int | None:
+        """K, if each rule sees only that many features. `heads` then says which."""
+        return None
+
+    def heads(self, n_features: int, random: np.random.RandomState) -> HostArray | None:
+        """Groups of feature indices, (T, K). Each gets `n_sets` rules with sets of their own."""
         return None

@@ -12,6 +12,7 @@ import numpy as np
 from joblib import cpu_count
 from tabulate import tabulate
 
+from fisplug.presets import Preset
 from fisplug.reproduction.runs import Result
 
 LEGEND = """\
@@ -24,10 +25,15 @@ def as_json(results: Sequence[Result]) -> str:
         {
             "preset": result.experiment.preset,
             "dataset": result.dataset.name,
-            "params": dict(result.experiment.params),
+            "params": _params(result),
             "published": result.published,
             "measured": result.measured,
         }
+        | (
+            {"published_sizes": sizes, "measured_sizes": result.sizes}
+            if (sizes := _sizes(result))
+            else {}
+        )
         for result in results
     ]
     return json.dumps(rows, indent=2, default=repr)
@@ -35,7 +41,14 @@ def as_json(results: Sequence[Result]) -> str:
 
 def as_text(results: Sequence[Result], backend: str) -> str:
     headers = ["preset", "params", "data", "article", "fisplug", "sd runs", "sd reps", "ridge"]
-    table = tabulate(map(_row, results), headers, floatfmt=".2f", missingval="-")
+    rows = list(map(_row, results))
+    if any(map(_sizes, results)):
+        headers += ["features / rules: article", "fisplug"]
+        for row, result in zip(rows, results, strict=True):
+            row += [
+                both and "{:.1f} / {:.1f}".format(*both) for both in (_sizes(result), result.sizes)
+            ]
+    table = tabulate(rows, headers, floatfmt=".2f", missingval="-")
     methods = dict.fromkeys(
         f"{r.experiment.preset}: {r.experiment.protocol}. Article: {r.experiment.source}."
         for r in results
@@ -69,10 +82,21 @@ def _processor() -> str:
     return platform.processor() or platform.machine()
 
 
+def _params(result: Result) -> dict[str, object]:
+    params = result.experiment.params.items()
+    return {
+        name: value.description if isinstance(value, Preset) else value for name, value in params
+    }
+
+
+def _sizes(result: Result) -> tuple[float, float] | None:
+    return result.experiment.published_sizes.get(result.dataset.name)
+
+
 def _row(result: Result) -> list[object]:
     return [
         result.experiment.preset,
-        ", ".join(f"{name}={value}" for name, value in result.experiment.params.items()),
+        ", ".join(f"{name}={value}" for name, value in _params(result).items()),
         result.dataset.name,
         result.published,
         result.measured,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -31,6 +31,8 @@ class Result:
     accuracies: list[HostArray]
     """For each repetition, one per run."""
     baseline: float
+    sizes: tuple[float, float]
+    """The mean numbers of features and of rules."""
     summary: str
     """Of the last model trained."""
 
@@ -46,6 +48,12 @@ class _Trial:
     dataset: Dataset
     repetitions: list[list[Split]]
     baseline: float
+
+
+class _Run(NamedTuple):
+    accuracy: float
+    sizes: tuple[int, int]
+    summary: str
 
 
 def select(presets: Sequence[str]) -> list[Experiment]:
@@ -91,11 +99,10 @@ def reproduce(
     results = []
     for experiment, trial, published in plan:
         mine = [[next(runs) for _ in splits] for splits in trial.repetitions]
-        accuracies = [np.array([accuracy for accuracy, _ in repetition]) for repetition in mine]
-        summary = mine[-1][-1][1]
-        results.append(
-            Result(experiment, trial.dataset, published, accuracies, trial.baseline, summary)
-        )
+        accuracies = [np.array([run.accuracy for run in repetition]) for repetition in mine]
+        features, rules = np.mean([run.sizes for run in chain(*mine)], axis=0).tolist()
+        facts = accuracies, trial.baseline, (features, rules), mine[-1][-1].summary
+        results.append(Result(experiment, trial.dataset, published, *facts))
     return results, list(dict.fromkeys(name for (name, _), trial in trials.items() if not trial))
 
 
@@ -120,14 +127,12 @@ def _prepare(name: str, protocol: Protocol, folder: Path | None) -> _Trial | Non
     return _Trial(dataset, repetitions, float(np.mean(accuracies)))
 
 
-def _run(
-    experiment: Experiment, backend: Backend, dataset: Dataset, split: Split
-) -> tuple[float, str]:
-    """The test accuracy and the model's summary."""
+def _run(experiment: Experiment, backend: Backend, dataset: Dataset, split: Split) -> _Run:
     from fisplug.estimators import TSKClassifier
 
     model = TSKClassifier(experiment.preset, backend=backend, dtype="float64", random_state=0)
-    return _accuracy(model.set_params(**experiment.params), dataset, split), str(model.summary())
+    accuracy = _accuracy(model.set_params(**experiment.params), dataset, split)
+    return _Run(accuracy, (model.get_support().sum(), model.n_rules_), str(model.summary()))
 
 
 def _accuracy(estimator: Any, dataset: Dataset, split: Split) -> float:

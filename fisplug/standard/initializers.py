@@ -119,10 +119,12 @@ def _thread_pools() -> Any:
 class Samples(Initializer):
     """Centres at training rows, drawn from each class in proportion to its size.
 
-    With width=None, each set is as wide as its feature's standard deviation.
+    With width=None, each set is as wide as its feature's standard deviation. With `seeds_biases`,
+    each rule's bias starts at its row's target.
     """
 
     width: float | None = parameter(1.0, above=0, optional=True)
+    seeds_biases: bool = False
 
     def place(
         self, sample: Sample, n_sets: int, random: np.random.RandomState

@@ -129,7 +129,9 @@ class Specimen:
             inputs, shape = random.normal(size=(n_rows, N_OUTPUTS)), (n_rows,)
 
         center, width = random.random((2, N_SETS, n_features))
-        layout = Layout(center, 0.3 + width, np.full(n_features, N_SETS), N_SETS, N_OUTPUTS)
+        layout = Layout(
+            center, 0.3 + width, np.full(n_features, N_SETS), N_SETS, N_OUTPUTS, n_features
+        )
         params = {name: np.array(v, float) for name, v in stage.initial_params(layout).items()}
         # As if trained a little: values that start equal, or at zero, would hide mistakes.
         for name in sorted(set(params) - set(stage.fixed)):

@@ -100,7 +100,7 @@ def pullback_follows_the_derived_gradient(part: Part) -> None:
 
 def shortcuts(part: Part) -> None:
     one, xp = Specimen.of(part), HOST.xp
-    if isinstance(part, Membership) and type(part).log_product is not Membership.log_product:
+    if isinstance(part, Membership) and part.has_log_product:
         params, x = one.on(HOST)
         total, pullback = part.log_product(xp, params, x[:, 0])
         require_close(total, one.value().sum(axis=-1), "`log_product` is not the sum of ln mu")

@@ -11,6 +11,7 @@ from fisplug.configuration import from_config, to_config
 from fisplug.interfaces.backend import Backend
 from fisplug.interfaces.columns import Columns
 from fisplug.interfaces.component import Component
+from fisplug.interfaces.gates import Gate
 from fisplug.interfaces.learning import Optimizer
 from fisplug.interfaces.stages import TNorm
 from fisplug.interfaces.structure import ColumnStats, Initializer, RuleBase, Sample, Scaling
@@ -91,6 +92,17 @@ def updates(optimizer: Optimizer) -> None:
         require_close(run(first @ mix + second), expected, "It claims to be linear")
 
 
+def opens(gate: Gate) -> None:
+    p = np.linspace(-3, 3, 61)
+    opening, pullback = HOST.derive(lambda xp, p, _: gate.opening(xp, p), p, None)
+    require((np.abs(opening) <= 1 + 1e-12).all(), "M leaves [-1, 1].")
+    require(
+        0 < abs(gate.opening(HOST.xp, np.array(gate.start))) < 0.5, "It must start almost shut."
+    )
+    if (slope := gate.slope(HOST.xp, p)) is not None:
+        require_close(slope, pullback(np.ones_like(p)), "`slope` is not the gradient of M")
+
+
 def transfers(backend: Backend) -> None:
     backend = backend.checked()
     for dtype in ("float32", "float64", "int64", "bool"):
@@ -107,5 +119,6 @@ BY_KIND: dict[str, list[Callable[[Any], None]]] = {
     "rule_base": [table],
     "init": [placement],
     "optimizer": [updates],
+    "gate": [opens],
     "backend": [transfers],
 }

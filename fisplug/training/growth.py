@@ -24,16 +24,19 @@ def widened_stats(model: Model, latest: ColumnStats) -> ColumnStats:
 def grown(model: Model, fresh: Model) -> Model:
     """The fresh, wider model, with all that the trained one has learnt of its own columns."""
     old = model.support[fresh.support]
+    refusal = ValueError(
+        f"The columns {np.flatnonzero(fresh.support & ~model.support).tolist()} were constant so "
+        "far and now vary, and this model's rules cannot take in more. Start again, with first "
+        "rows in which they vary."
+    )
+    if model.network.columns is not None:
+        raise refusal
 
     def merged(trained: HostArray, start: HostArray) -> HostArray:
         if trained.shape == start.shape:
             return trained
         if start.shape != (*trained.shape[:-1], len(old)) or trained.shape[-1] != old.sum():
-            columns = np.flatnonzero(fresh.support & ~model.support).tolist()
-            raise ValueError(
-                f"The columns {columns} were constant so far and now vary, and this model's rules "
-                "cannot take in more. Start again, with first rows in which they vary."
-            )
+            raise refusal
         result = start.copy()
         result[..., old] = trained
         return result

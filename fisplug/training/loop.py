@@ -9,7 +9,9 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple
 
-from fisplug.arrays import map_arrays
+import numpy as np
+
+from fisplug.arrays import HostArray, map_arrays
 from fisplug.model import Model, Runner
 from fisplug.network import Values
 from fisplug.recipe import Recipe
@@ -47,6 +49,10 @@ class History:
     rate: float | None
     """None if no gradient step was taken."""
     weight_decay: float
+    coverage: HostArray
+    """Each rule's mean weight on the training rows."""
+    firing_spread: float
+    """How much the rules' weights vary between rows, as a share of their means."""
     validation_losses: list[float] = field(default_factory=list)
     best_epoch: int | None = None
 
@@ -64,9 +70,7 @@ def train(
     trainer: Trainer,
     validation: TrainingSet | None,
     watch: Watch,
-    earlier_loss: float = 0.0,
 ) -> Trained:
-    """`earlier_loss` is the model's loss before any training, if this call continues another."""
     backend, xp = trainer.data.backend, trainer.data.backend.xp
     stopper = None if validation is None else _Stopper(trainer.runner, recipe, validation)
     # With mini-batches the first epoch's mean may already have diverged, so it is no yardstick.
@@ -87,11 +91,20 @@ def train(
 
     if stopper and stopper.best is not None:
         trainer.restore(stopper.best)
-    outputs = trainer.outputs()
-    curve = backend.to_numpy(xp.stack([*before, *losses, trainer.loss_of(outputs)])).tolist()
-    refuse_divergence(curve, recipe, trainer.rate, earlier_loss, trainer.unsound_stage)
+    outputs, moments = trainer.survey()
+    ends = trainer.loss_of(outputs), trainer.loss_of(xp.zeros_like(outputs))
+    *curve, blank = backend.to_numpy(xp.stack([*before, *losses, *ends])).tolist()
+    refuse_divergence(curve, recipe, trainer.rate, blank, trainer.unsound_stage)
+    coverage, squares = backend.to_numpy(moments).astype(np.float64)
+    spread = math.sqrt(max(squares.sum() / (coverage @ coverage or 1) - 1, 0))
     history = History(
-        curve[0], curve[len(before) : -1], curve[-1], trainer.rate, trainer.weight_decay
+        curve[0],
+        curve[len(before) : -1],
+        curve[-1],
+        trainer.rate,
+        trainer.weight_decay,
+        coverage,
+        spread,
     )
     if stopper:
         history = replace(history, validation_losses=stopper.losses, best_epoch=stopper.best_epoch)

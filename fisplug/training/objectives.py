@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from fisplug.arrays import Array, map_arrays
 from fisplug.interfaces.backend import Backend
@@ -16,6 +18,9 @@ from fisplug.recipe import Recipe
 from fisplug.tiles import long_axis_last
 from fisplug.training.data import TrainingSet
 from fisplug.training.packing import Packing
+from fisplug.training.regularizers import batch_normalized, dropped_rules, uniformity_slope
+
+UNDECAYED = {"bias", "gamma", "beta", "feature_gate", "rule_gate"}
 
 
 class Tile(NamedTuple):
@@ -29,6 +34,8 @@ class Tile(NamedTuple):
     """None where the consequents read x."""
     row_weights: Array | None
     targets: Array
+    log_factors: Array | None = None
+    """-inf for each rule that is dropped."""
 
 
 class Objective(ABC):
@@ -42,8 +49,8 @@ class Objective(ABC):
         """Means over these rows, or over all rows."""
 
     @abstractmethod
-    def outputs(self, vector: Array) -> Array:
-        """y on the training rows."""
+    def passes(self, vector: Array) -> Iterator[tuple[Array, Array]]:
+        """The outputs and the rule weights of the training rows, tile by tile."""
 
     @abstractmethod
     def values(self, vector: Array) -> Values: ...
@@ -52,7 +59,7 @@ class Objective(ABC):
     def row_curvatures(self) -> Array | None:
         """A bound on each row's share of the Hessian, if the consequent is linear in its params."""
 
-    def batches(self, order: Array, size: int) -> Iterator[Tile]:
+    def batches(self, size: int, random: np.random.RandomState) -> Iterator[Tile]:
         raise NotImplementedError
 
     def with_values(self, vector: Array, values: Values) -> Array:
@@ -89,9 +96,9 @@ class TiledObjective(Objective):
     holds_params = True
 
     def __init__(self, runner: Runner, recipe: Recipe, data: TrainingSet) -> None:
-        self._runner, self._loss, self._data = runner, recipe.loss, data
+        self._runner, self._recipe, self._data = runner, recipe, data
         xp, network, frozen = runner.xp, runner.network, not recipe.train_antecedents
-        self._rule_weights = runner.weights(data.X) if frozen else None
+        self._rule_weights = runner.weights(data.X) if frozen and not recipe.drop_rule else None
         self._stages = network.stages[-1:] if frozen else network.stages
         runner.circuit.prepare_gradients(runner.values, [stage.kind for stage in self._stages])
         self._packing = Packing(xp, runner.values, self._stages)
@@ -99,7 +106,7 @@ class TiledObjective(Objective):
         self._decay = None
         if recipe.weight_decay:
             decays = map_arrays(xp.zeros_like, runner.values)
-            for name in set(decays["consequent"]) - {"bias"}:
+            for name in set(decays["consequent"]) - UNDECAYED:
                 decays["consequent"][name] += recipe.weight_decay
             self._decay = xp.concat(self._packing.flatten(decays))
 
@@ -117,12 +124,13 @@ class TiledObjective(Objective):
         runner, xp, values = self._runner, self._runner.xp, self.values(vector)
         n_rows = len(self._data) if batch is None else batch.targets.shape[0]
         tiles = self._tiles if batch is None else self._split(batch, self._cut(n_rows))
+        evening = self._evening(values, tiles, n_rows)
 
         def of_tile(rows: Tile | slice) -> Array:
             tile = self._load(rows)
-            outputs, backward = self._forward(values, tile)
+            outputs, _, backward = self._forward(values, tile, evening)
             loss, slope = _total_and_slope(
-                self._data.backend, self._loss, outputs, tile.targets, tile.row_weights
+                self._data.backend, self._recipe.loss, outputs, tile.targets, tile.row_weights
             )
             return xp.concat([*self._packing.flatten(backward(slope)), loss[None]])
 
@@ -133,20 +141,31 @@ class TiledObjective(Objective):
             gradient = gradient + self._decay * vector
         return xp.asarray(total[-1], copy=True), gradient
 
-    def batches(self, order: Array, size: int) -> Iterator[Tile]:
+    def batches(self, size: int, random: np.random.RandomState) -> Iterator[Tile]:
+        runner, data, recipe, n_rows = self._runner, self._data, self._recipe, len(self._data)
+        order = data.backend.from_numpy(random.permutation(n_rows))
         # Many small batches are picked and scaled at once, as each call costs more than its work.
-        n_rows = len(self._data)
-        together = size * max(1, self._data.backend.tile_bytes // (size * self._row_bytes))
+        together = size * max(1, data.backend.tile_bytes // (size * self._row_bytes))
         for start in range(0, n_rows, together):
             block = self._load(order[start : min(start + together, n_rows)])
             count = block.targets.shape[0]
+            if recipe.drop_rule:
+                logs = dropped_rules((count, runner.network.n_rules), recipe.drop_rule, random)
+                block = block._replace(
+                    log_factors=data.backend.from_numpy(logs.astype(data.host_targets.dtype))
+                )
             cuts = [slice(first, min(first + size, count)) for first in range(0, count, size)]
-            yield from self._split(block, cuts)
+            for batch in self._split(block, cuts):
+                yield (
+                    batch._replace(z=batch_normalized(runner.xp, batch.z))
+                    if recipe.batch_norm
+                    else batch
+                )
 
-    def outputs(self, vector: Array) -> Array:
+    def passes(self, vector: Array) -> Iterator[tuple[Array, Array]]:
         values = self.values(vector)
-        return self._runner.tiler.concat(
-            lambda rows: self._forward(values, self._load(rows))[0], self._tiles
+        return self._runner.tiler.map(
+            lambda rows: self._forward(values, self._load(rows))[:2], self._tiles
         )
 
     def values(self, vector: Array) -> Values:
@@ -168,8 +187,9 @@ class TiledObjective(Objective):
 
         def of_tile(rows: Tile | slice) -> Array:
             tile = self._load(rows)
-            features = runner.network.consequent.features(xp, tile.x if tile.z is None else tile.z)
-            squares = sum(xp.vecdot(block, block) for block in (features or {}).values())
+            features = runner.circuit.features(tile.x if tile.z is None else tile.z)
+            squares: Array = sum(xp.vecdot(block, block) for block in features.values())
+            squares = xp.max(squares, axis=1) if squares.ndim == 2 else squares
             return squares if tile.row_weights is None else squares * tile.row_weights[:, 0]
 
         return runner.tiler.concat(of_tile, self._tiles)
@@ -208,11 +228,43 @@ class TiledObjective(Objective):
         z = runner.z(raw) if x is None or runner.network.consequent.standardize else None
         return Tile(x, rule_weights, z, row_weights, targets)
 
-    def _forward(self, values: Values, tile: Tile) -> tuple[Array, Backward]:
+    def _evening(self, values: Values, tiles: Sequence[Tile | slice], n_rows: int) -> Array | None:
+        """What uniform regularisation adds to the gradient of each row's rule weights."""
+        runner, strength = self._runner, self._recipe.uniform_penalty
+        if not (strength and self._recipe.train_antecedents):
+            return None
+
+        def of_tile(rows: Tile | slice) -> Array:
+            tile = self._load(rows)
+            weights = runner.circuit.weights(values, tile.x, tile.log_factors)[0]
+            return runner.xp.sum(_weighted(weights, tile.row_weights), axis=0)
+
+        return uniformity_slope(
+            runner.tiler.sum(of_tile, tiles) / n_rows, strength, runner.network.n_outputs
+        )
+
+    def _forward(
+        self, values: Values, tile: Tile, evening: Array | None = None
+    ) -> tuple[Array, Array, Backward]:
+        """The outputs, the rule weights, and the way back from the outputs."""
         circuit, z = self._runner.circuit, tile.x if tile.z is None else tile.z
-        if tile.x is None:
-            return circuit.outputs(values, z, tile.rule_weights)
-        return circuit.outputs(values, z, *circuit.weights(values, tile.x))
+        weights, pull = tile.rule_weights, None
+        if weights is None:
+            weights, pull = circuit.weights(values, tile.x, tile.log_factors)
+
+        def backward(gradient: Array) -> Values:
+            assert pull is not None
+            return pull(
+                gradient if evening is None else gradient + _weighted(evening, tile.row_weights)
+            )
+
+        trains = self._recipe.train_antecedents
+        outputs, whole = circuit.outputs(values, z, weights, backward if trains else None)
+        return outputs, weights, whole
+
+
+def _weighted(values: Array, row_weights: Array | None) -> Array:
+    return values if row_weights is None else values * row_weights
 
 
 class GramObjective(Objective):
@@ -230,24 +282,26 @@ class GramObjective(Objective):
         self._runner, self._loss, self._data = runner, recipe.loss, data
         self._targets, self._weights = data.targets, data.weights
         runner.circuit.prepare_gradients(runner.values, ["consequent"])
-        weights = runner.weights(X)
+        self._rule_weights = weights = runner.weights(X)
         z = runner.tiler.concat(
             lambda rows: runner.z(runner.read(X[rows, :])), runner.cut(len(data))
         )
         self._first_outputs, self._backward = runner.circuit.outputs(runner.values, z, weights)
-        features = runner.network.consequent.features(xp, z) or {}
-        self._gram: Array = sum(block @ block.mT for block in features.values())
+        self._gram: Array = sum(block @ block.mT for block in runner.circuit.features(z).values())
         self._curvatures = xp.asarray(xp.linalg.diagonal(self._gram), copy=True)
         self._gram *= weights @ weights.mT
         self.start = xp.reshape(xp.zeros_like(self._targets), (-1,))
 
     def loss_and_gradient(self, vector: Array, batch: Tile | None = None) -> tuple[Array, Array]:
         loss, slope = _total_and_slope(
-            self._data.backend, self._loss, self.outputs(vector), self._targets, self._weights
+            self._data.backend, self._loss, self._outputs(vector), self._targets, self._weights
         )
         return loss / len(self._data), self._runner.xp.reshape(slope, (-1,)) / len(self._data)
 
-    def outputs(self, vector: Array) -> Array:
+    def passes(self, vector: Array) -> Iterator[tuple[Array, Array]]:
+        yield self._outputs(vector), self._rule_weights
+
+    def _outputs(self, vector: Array) -> Array:
         return self._gram @ self._as_rows(vector) + self._first_outputs
 
     def values(self, vector: Array) -> Values:
@@ -266,7 +320,10 @@ class GramObjective(Objective):
 
 def objective_for(runner: Runner, recipe: Recipe, data: TrainingSet) -> Objective:
     network, n_rows = runner.network, len(data)
-    plain = not (recipe.train_antecedents or recipe.batch_size or recipe.weight_decay)
+    plain = not (
+        recipe.train_antecedents or recipe.batch_size or recipe.weight_decay or recipe.batch_norm
+    )
+    plain &= network.columns is None
     # Building the Gram matrix costs as much as N / (4 R C) plain epochs, and it needs z whole.
     break_even = 4 * recipe.epochs * network.n_rules * network.n_outputs
     fits = 2 * n_rows * network.n_features * runner.itemsize <= data.backend.cache_bytes

@@ -108,10 +108,15 @@ class Ridge(ABC):
         runner, xp = self._runner, self._xp
         raw = runner.read(rows)
         weights = runner.circuit.weights(runner.values, runner.x(raw))[0]
-        features = runner.network.consequent.features(xp, runner.z(raw)) or {}
+        features = runner.circuit.features(runner.z(raw))
         blocks = [features[n] if s == 1 else features[n] * s for n, s in self._scales.items()]
-        joined = xp.astype(xp.concat(blocks, axis=1), xp.float64, copy=False)
-        return xp.astype(weights, xp.float64), joined
+        joined = xp.astype(xp.concat(blocks, axis=-1), xp.float64, copy=False)
+        weights = xp.astype(weights, xp.float64)
+        if joined.ndim == 3:  # each rule has its own, so the design does not factor
+            return xp.ones_like(weights[:, :1]), xp.reshape(
+                joined * weights[..., None], (rows.shape[0], -1)
+            )
+        return weights, joined
 
     @abstractmethod
     def _build(self) -> HostArray: ...

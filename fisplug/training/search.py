@@ -12,7 +12,7 @@ from fisplug.training.least_squares import LeastSquares
 from fisplug.training.ridge import count_unknowns
 
 MARGIN = 0.5
-"""How many standard errors more rules must gain, to be worth having."""
+"""How many standard errors a larger model must gain, to be worth having."""
 
 
 class Candidate(NamedTuple):
@@ -25,7 +25,7 @@ class Candidate(NamedTuple):
 def best_candidate(candidates: Sequence[Candidate], data: TrainingSet, tiler: Tiler) -> Candidate:
     if len(candidates) == 1:
         return candidates[0]
-    ordered = sorted(candidates, key=lambda one: one.model.network.n_rules)
+    ordered = sorted(candidates, key=_size)
     runners = [Runner(one.model, tiler, one.model.dtype) for one in ordered]
     some = data.subset(data.pick(_affordable_rows(len(data), count_unknowns(runners[-1], data.X))))
 
@@ -39,11 +39,15 @@ def best_candidate(candidates: Sequence[Candidate], data: TrainingSet, tiler: Ti
         solver = LeastSquares(candidate.recipe, some)
         solver.prepare(runner, penalties.get(kin))
         penalties[kin], errors = solver.penalty, solver.row_errors()
-        margin = MARGIN if n_rules > best.model.network.n_rules else 0
+        margin = MARGIN if _size(candidate) > _size(best) else 0
         if lowest is None or clearly_lower(errors, lowest, margin):
             known = solver.penalty if 3 * len(some) >= len(data) else None
             best, lowest = candidate._replace(penalty=known), errors
     return best
+
+
+def _size(candidate: Candidate) -> int:
+    return candidate.model.network.n_rules * candidate.model.network.n_features
 
 
 def _same_consequents(first: Candidate, second: Candidate) -> bool:

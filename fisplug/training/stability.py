@@ -19,11 +19,15 @@ class TrainingError(ValueError):
     """Training began, and gave no model."""
 
 
+class Divergence(TrainingError):
+    """A lower rate may help."""
+
+
 def safe_rate(xp: Namespace, recipe: Recipe, objective: Objective, n_features: int) -> float:
     """The user's rate as it is, or the preset's, lowered if training could diverge at it."""
     rate, linear = recipe.learning_rate, recipe.optimizer.linear
     batched = recipe.batch_size is not None
-    at_risk = linear or (batched and "batch_size" in recipe.overridden)
+    at_risk = linear or (batched and {"batch_size", "drop_rule"} & recipe.overridden)
     if "learning_rate" in recipe.overridden or not at_risk:
         return rate
     curvatures = objective.row_curvatures()
@@ -43,17 +47,18 @@ def refuse_divergence(
     curve: list[float],
     recipe: Recipe,
     rate: float | None,
-    earlier_loss: float,
+    blank_loss: float,
     unsound_stage: Callable[[], Stage | None],
 ) -> None:
-    """`curve[e]` is the loss after e epochs, and `earlier_loss` that before an earlier call."""
+    """`curve[e]` is the loss after e epochs, and `blank_loss` that of outputs of zero."""
     if not math.isfinite(curve[0]):
         raise TrainingError(
             f"The loss is {curve[0]} before the first epoch: one of the model's parts gives "
             "values that are not finite on this data."
         )
-    factor = DIVERGED if "learning_rate" in recipe.overridden else DIVERGED_AT_DEFAULT
-    limit = curve[0] + (factor - 1) * max(abs(curve[0]), abs(earlier_loss))
+    recovers = not ("learning_rate" in recipe.overridden or recipe.optimizer.linear)
+    factor = DIVERGED_AT_DEFAULT if recovers else DIVERGED
+    limit = curve[0] + (factor - 1) * max(abs(curve[0]), abs(blank_loss))
     last_sound = max(epoch for epoch, loss in enumerate(curve) if -math.inf < loss <= limit)
     if last_sound < len(curve) - 1 and rate is not None:
         how = f"at epoch {last_sound + 1}: the loss went from {curve[0]:.3g} to {curve[-1]:.3g}"
@@ -62,7 +67,7 @@ def refuse_divergence(
 
 def diverged(rate: float | None, how: str, unsound: Stage | None) -> TrainingError:
     if unsound is None:
-        return TrainingError(f"Training diverged {how}. Lower learning_rate, which is {rate:g}.")
+        return Divergence(f"Training diverged {how}. Lower learning_rate, which is {rate:g}.")
     return TrainingError(
         f"The gradient of {unsound} is not finite on this data. Look for a root, a logarithm or a "
         "division at 0, as on a set's centre; `fisplug.testing.check` tries such cases."

@@ -1,14 +1,14 @@
 """The untrained model that a recipe gives for a table."""
 
+from collections.abc import Container
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from fisplug.arrays import HostArray
-from fisplug.interfaces.stages import Layout
-from fisplug.interfaces.structure import ColumnStats, Sample
-from fisplug.model import Model
+from fisplug.interfaces.structure import MAX_RULES, ColumnStats, Sample
+from fisplug.model import Model, assembled
 from fisplug.network import Network
 from fisplug.recipe import Recipe
 from fisplug.scaler import Scaler, reach
@@ -28,42 +28,36 @@ class Starter:
     ) -> None:
         self._data, self._all_stats, self._support, self._random = data, stats, support, random
         self._stats, self._dtype = stats.of(support), data.host_targets.dtype.name
-        self._known: list[tuple[tuple[Any, ...], Any]] = []
+        self._known: dict[str, Any] = {}
 
     def model(self, recipe: Recipe) -> Model:
-        stats, n_outputs = self._stats, self._data.host_targets.shape[1]
+        n_features, n_sets = len(recipe.n_sets), int(recipe.n_sets.max())
+        heads = recipe.rule_base.heads(n_features, self._random)
         table = compact_table(recipe.rule_base.table(recipe.n_sets), recipe.n_sets)
-        stages = recipe.membership, recipe.tnorm, recipe.defuzzifier, recipe.consequent
-        network = Network(*stages, int(recipe.n_sets.max()), len(stats.mean), n_outputs, table)
-        x_scaler = self._once(self._scaler, recipe, recipe.scaling)
-        z_scaler = Scaler(stats.mean, stats.deviation) if recipe.consequent.standardize else None
-
-        placed = self._once(
-            self._place, recipe, recipe.scaling, recipe.init, recipe.n_sets.tobytes()
+        sizes = n_sets, n_features, self._data.host_targets.shape[1]
+        network = Network(*recipe.stages, *sizes, table)
+        scaler = self._once(self._scaler, recipe, recipe.scaling)
+        sample = self._sample(scaler)
+        if heads is None:
+            placed = self._once(
+                self._place, recipe, recipe.scaling, recipe.init, recipe.n_sets.tobytes()
+            )
+        elif len(heads) * n_sets > MAX_RULES:
+            raise ValueError(f"{recipe.rule_base} gives more than {MAX_RULES:,} rules.")
+        else:
+            placed = recipe.init.place_in_heads(sample, heads, n_sets, self._random)
+            network = replace(network, n_sets=len(placed[0]), columns=heads.repeat(n_sets, axis=0))
+        model = assembled(
+            network, self._support, self._all_stats, scaler, placed, recipe.n_sets, self._dtype
         )
-        layout = Layout(placed[0], placed[1], recipe.n_sets, network.n_rules, n_outputs)
-        values = {
-            stage.kind: {
-                name: np.asarray(array, dtype=self._dtype)
-                for name, array in stage.initial_params(layout).items()
-            }
-            for stage in stages
-        }
-        if not values["consequent"]:
-            raise ValueError(f"{recipe.consequent} has nothing to train: give it `initial_params`.")
-        return Model(
-            self._support, self._all_stats, x_scaler, z_scaler, network, values, self._dtype
-        )
+        if recipe.init.seeds_biases and table is None and heads is None:
+            self._seed_biases(model, sample, placed[0])
+        return model
 
-    def _once(self, build: Any, recipe: Recipe, *key: Any) -> Any:
-        # A list, since a part need not be hashable.
-        for known, result in self._known:
-            if len(known) == len(key) and all(
-                a is b or repr(a) == repr(b) for a, b in zip(known, key, strict=True)
-            ):
-                return result
-        self._known.append((key, result := build(recipe)))
-        return result
+    def _once(self, build: Any, recipe: Recipe, *settings: Any) -> Any:
+        if (key := repr(settings)) not in self._known:
+            self._known[key] = build(recipe)
+        return self._known[key]
 
     def _scaler(self, recipe: Recipe) -> Scaler:
         scaler = Scaler(*recipe.scaling.offset_and_unit(self._stats))
@@ -99,3 +93,41 @@ class Starter:
             ranks = np.argsort(own[:1], axis=1)[:, np.minimum(np.arange(most), count - 1)]
             np.copyto(placed, np.take_along_axis(own, ranks, axis=1), where=recipe.n_sets == count)
         return placed[0], placed[1]
+
+    def _seed_biases(self, model: Model, sample: Sample, center: HostArray) -> None:
+        """Each rule's bias becomes the target of the row nearest to its centre."""
+        if "bias" not in model.values["consequent"]:
+            return
+        nearest, bias = np.full(len(center), np.inf), model.values["consequent"]["bias"]
+        n_blocks = 1 + sample.n_rows * max(center.shape) // 2**20
+        for block in np.array_split(np.arange(sample.n_rows), min(n_blocks, sample.n_rows)):
+            rows = sample.rows(block)
+            # Rounded, so that the first of several equal rows is taken on any machine.
+            gaps = np.round((rows * rows).sum(axis=1) - 2 * center @ rows.T, 7)
+            closer = gaps.min(axis=1) < nearest
+            nearest[closer] = gaps.min(axis=1)[closer]
+            bias[closer] = sample.targets[block[gaps.argmin(axis=1)]][closer]
+
+
+def continued(model: Model, recipe: Recipe, kept: Container[str]) -> Model:
+    """The model's rules with the recipe's stages. Stages of the `kept` kinds keep their values."""
+    membership, tnorm, defuzzifier, consequent = recipe.stages
+    network = replace(
+        model.network,
+        membership=membership,
+        tnorm=tnorm,
+        defuzzifier=defuzzifier,
+        consequent=consequent,
+    )
+    sets, shape = model.values["membership"], (network.n_sets, network.rule_size)
+    placed = sets.get("center", np.zeros(shape)), sets.get("width", np.ones(shape))
+    fresh = assembled(
+        network, model.support, model.stats, model.x_scaler, placed, recipe.n_sets, model.dtype
+    )
+    same_inputs = consequent.standardize == model.network.consequent.standardize
+    for stage in network.stages[: None if same_inputs else -1]:
+        own = fresh.values[stage.kind]
+        for name, trained in model.values[stage.kind].items() if stage.kind in kept else ():
+            if name not in stage.fixed and name in own and own[name].shape == trained.shape:
+                own[name] = trained
+    return fresh

@@ -42,8 +42,21 @@ class Trainer(ABC):
         """The optimiser's, from which a later call may go on."""
         return ()
 
+    def passes(self) -> Iterator[tuple[Array, Array]]:
+        return self.runner.passes(self.data.X)
+
     def outputs(self) -> Array:
-        return self.runner.outputs(self.data.X)
+        return self.survey()[0]
+
+    def survey(self) -> tuple[Array, Array]:
+        """The training rows' outputs, and the mean and the mean square of each rule's weight."""
+        xp, row_weights, outputs, sums, end = self.runner.xp, self.data.weights, [], 0.0, 0
+        for tile, weights in self.passes():
+            start, end = end, end + tile.shape[0]
+            counted = weights if row_weights is None else weights * row_weights[start:end, :]
+            sums = sums + xp.stack([xp.sum(counted, axis=0), xp.vecdot(counted, weights, axis=-2)])
+            outputs.append(tile)
+        return xp.concat(outputs), sums / end
 
     def loss_of(self, outputs: Array) -> Array:
         return self.data.mean(
@@ -72,7 +85,7 @@ class GradientTrainer(Trainer):
         super().__init__(runner, recipe, data)
         self._random, self.objective = random, objective_for(runner, recipe, data)
         self.rate = self._rate = safe_rate(
-            runner.xp, recipe, self.objective, runner.network.n_features
+            runner.xp, recipe, self.objective, runner.network.consequent_size
         )
         start = self.objective.start
         self.state: State = (start, *recipe.optimizer.start(runner.xp, start))
@@ -92,8 +105,7 @@ class GradientTrainer(Trainer):
         if size is None:
             self.state, loss = self._step(self.state)
             return loss
-        order = self.data.backend.from_numpy(self._random.permutation(n_rows))
-        for batch in self.objective.batches(order, size):
+        for batch in self.objective.batches(size, self._random):
             self.state, loss = self._step(self.state, batch)
             total = total + loss * (batch.targets.shape[0] / n_rows)
         return total
@@ -101,8 +113,8 @@ class GradientTrainer(Trainer):
     def values(self) -> Values:
         return self.objective.values(self.state[0]) if self.state else super().values()
 
-    def outputs(self) -> Array:
-        return self.objective.outputs(self.state[0]) if self.state else super().outputs()
+    def passes(self) -> Iterator[tuple[Array, Array]]:
+        return self.objective.passes(self.state[0]) if self.state else super().passes()
 
     def restore(self, values: Values) -> None:
         super().restore(values)

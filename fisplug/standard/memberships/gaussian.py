@@ -42,6 +42,7 @@ class Gaussian(Membership):
     """mu = exp(-u), with u = (x - center)^2 / (2 width^2)."""
 
     laws = BELL_LAWS
+    is_gaussian = True
 
     def degree(self, xp: Namespace, params: Params, x: Array) -> Array:
         return xp.exp(-0.5 * ((x - params["center"]) / params["width"]) ** 2)

@@ -7,7 +7,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, final
 
-from fisplug.arrays import Array, Forward, Namespace, Params, extended_log, finite_below
+from fisplug.arrays import Array, Forward, Namespace, Params, constant, extended_log, finite_below
 from fisplug.interfaces.component import parameter
 from fisplug.interfaces.stages import TNorm
 
@@ -41,7 +41,7 @@ class PowerMean(TNorm):
 
     def forward(self, xp: Namespace, params: Params, log_degrees: Array, /) -> Forward:
         lowest = finite_below(xp, xp.min(log_degrees, axis=-1, keepdims=True))
-        q = self.exponent(xp, log_degrees, lowest)
+        q = self.exponent(xp, constant(xp, log_degrees), constant(xp, lowest))
         # The smallest membership is factored out, or mu^q would overflow.
         exponents = log_degrees - lowest
         exponents *= q

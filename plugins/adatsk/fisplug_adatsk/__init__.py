@@ -9,10 +9,18 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from fisplug import Component, CrossValidation, Experiment, FirstOrder, Preset, hookimpl
+from fisplug_adatsk.fsre import FSRE, Enhanced, SignedGate
 from fisplug_adatsk.memberships import CompositeGaussian, ExtendedGaussian, UnitGaussian
 from fisplug_adatsk.softmin import AdaSoftmin
 
-__all__ = ["AdaSoftmin", "CompositeGaussian", "ExtendedGaussian", "UnitGaussian"]
+__all__ = [
+    "AdaSoftmin",
+    "CompositeGaussian",
+    "Enhanced",
+    "ExtendedGaussian",
+    "SignedGate",
+    "UnitGaussian",
+]
 
 # The article gives no rate or step count. With x in [0, 1], descent is stable below
 # 2 / (D + 1), which 0.05 satisfies up to 38 features.
@@ -48,12 +56,15 @@ def register_components(register: Callable[[str, Component], None]) -> None:
     register("composite_gaussian", CompositeGaussian())
     register("extended_gaussian", ExtendedGaussian())
     register("ada_softmin", AdaSoftmin())
+    register("enhanced", Enhanced())
+    register("signed_gate", SignedGate())
 
 
 @hookimpl
 def register_presets(register: Callable[[str, Preset], None]) -> None:
     register("adatsk", PRACTICAL)
     register("adatsk-paper", PAPER)
+    register("fsre-adatsk", FSRE)
 
 
 @hookimpl
@@ -67,3 +78,12 @@ def register_experiments(register: Callable[[Experiment], None]) -> None:
     )
     register(paper)
     register(replace(paper, preset="adatsk", published=dict.fromkeys(TABLE_III), source="none"))
+    register(
+        Experiment(
+            preset="fsre-adatsk",
+            protocol=CrossValidation(repeats=1),
+            published={"iris": 96.5, "wine": 97.3, "wdbc": 95.4},
+            published_sizes={"iris": (2.1, 6.1), "wine": (6.3, 6.3), "wdbc": (6.2, 4.9)},
+            source="Xue et al. 2023, as quoted in highFIS's documentation",
+        )
+    )

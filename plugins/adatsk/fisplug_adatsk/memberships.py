@@ -6,6 +6,8 @@ import math
 from dataclasses import dataclass
 from typing import final
 
+import numpy as np
+
 from fisplug import (
     Array,
     CompositeMembership,
@@ -44,6 +46,9 @@ class UnitGaussian(Membership):
             return {"center": 2 * xp.vecdot(gradient, distance, axis=-3)}, None
 
         return log_degrees, pullback
+
+    def standalone(self, params: Params) -> tuple[Membership, Params]:
+        return Gaussian(), params | {"width": np.full_like(params["center"], math.sqrt(0.5))}
 
     def log_product(self, xp: Namespace, params: Params, x: Array) -> tuple[Array, Pullback]:
         width = xp.full_like(params["center"], math.sqrt(0.5))

@@ -1,0 +1,1 @@
+"""Models as files: the format of `save` and `load`, and ONNX."""

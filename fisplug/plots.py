@@ -46,9 +46,10 @@ class _Display(ABC):
             self.ax_ = self._axes() if ax is None else ax
             self.figure_ = np.ravel(self.ax_)[0].figure
             self._draw(self.ax_)
-            for axes in self.figure_.axes:
-                for label in (*axes.get_xticklabels(), *axes.get_yticklabels()):
-                    label.set_parse_math("\\mathdefault" in label.get_text())
+        # Those of axes that were passed in are older than that setting.
+        for axis in (axis for axes in np.ravel(self.ax_) for axis in (axes.xaxis, axes.yaxis)):
+            for label in (axis.label, *axis.get_ticklabels()):
+                label.set_parse_math(False)
         return self
 
     def _axes(self) -> Any:
@@ -193,7 +194,7 @@ class LossCurveDisplay(_Display):
         ax.xaxis.get_major_locator().set_params(integer=True)
         if 0 < 30 * losses.min() < losses.max():
             ax.set_yscale("log")
-            ax.yaxis.set_major_formatter("{x:g}")
+            ax.yaxis.set(major_formatter="{x:g}", minor_formatter="")
         _legend(ax, lines, [name for name, *_ in self.curves])
 
 

@@ -18,6 +18,7 @@ from fisplug.interfaces.structure import MAX_RULES, Initializer, RuleBase, Scali
 from fisplug.presets import Choice, Phase, Preset, Shape, Solver
 from fisplug.registry import registry
 from fisplug.spelling import unknown_name
+from fisplug.standard.consequents import FirstOrder
 from fisplug.standard.memberships.mixed import Mixed
 
 SETTINGS = tuple(
@@ -37,7 +38,20 @@ STEP_SETTINGS = {"optimizer", "learning_rate", "epochs", "batch_size", "early_st
 """Whoever sets one of these expects gradient steps."""
 REGULARIZERS = ("uniform_penalty", "drop_rule", "batch_norm")
 """These act on gradient steps alone."""
-SELECTION = Phase(name="feature selection", feature_gates="consequent", keep="features")
+SELECTION = Phase(
+    name="feature selection",
+    # Adam would open every gate at the same pace, whatever its feature is worth.
+    settings={
+        "optimizer": "gradient_descent",
+        "learning_rate": 0.1,
+        "epochs": 500,
+        "batch_size": "full",
+        "consequent": FirstOrder(standardize=True),
+        "train_antecedents": False,
+    },
+    feature_gates="consequent",
+    keep="features",
+)
 
 
 @dataclass(frozen=True)
@@ -111,7 +125,7 @@ def recipes(
         settings["solver"] = "gradient"
     by_gradient = _checked("solver", settings["solver"]) == "gradient"
     wants_steps = by_gradient or any(given.get(name) not in (None, False) for name in STEP_SETTINGS)
-    if preset.solver != "gradient" and wants_steps and "train_antecedents" not in given:
+    if preset.solver != "gradient" and wants_steps and "train_antecedents" not in {*given, *own}:
         settings["train_antecedents"] = True
 
     for name in ("n_sets", "membership"):

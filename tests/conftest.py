@@ -11,6 +11,7 @@ from fisplug import registry
 from fisplug.backends.selection import home_of
 
 BACKENDS = ["numpy", "torch", "strict", "cuda"]
+FIRST_PRESETS = ["auto", "adatsk", "ayatsk"]
 
 
 def pytest_addoption(parser):
@@ -22,7 +23,14 @@ def pytest_addoption(parser):
     )
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    # A sweep over the presets runs on every backend for the first few, and on NumPy for the rest.
+    for item in items:
+        preset = item.callspec.params.get("preset") if hasattr(item, "callspec") else None
+        elsewhere = backend_of(item) != "numpy" and not item.get_closest_marker("on_every_backend")
+        if preset not in (None, *FIRST_PRESETS) and (elsewhere or item.get_closest_marker("heavy")):
+            item.add_marker(pytest.mark.slow)
     if wanted := config.getoption("--backend"):
         config.hook.pytest_deselected(items=[i for i in items if backend_of(i) not in wanted])
         items[:] = [item for item in items if backend_of(item) in wanted]

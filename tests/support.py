@@ -2,19 +2,32 @@
 
 import os
 import tracemalloc
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from fisplug import Preset, TSKClassifier, TSKRegressor
+from fisplug import Consequent, FirstOrder, Preset, TSKClassifier, TSKRegressor
+from fisplug.model import Runner
 from fisplug.registry import registry
 from fisplug.reproduction import datasets
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ["FISPLUG_DATA"]) if os.environ.get("FISPLUG_DATA") else None
 PLAIN = Preset(membership="gaussian", tnorm="geometric_mean")
+ODD_NAMES = ['it\'s "a"', "$x_^$", "<b>&", "two\nlines", "_цена"]
+
+
+@dataclass(frozen=True)
+class Quadratic(Consequent):
+    def initial_params(self, layout):
+        return FirstOrder().initial_params(layout)
+
+    def outputs(self, xp, params, z):
+        linear = FirstOrder().outputs(xp, params, z)
+        return linear + linear * linear / 2
 
 
 def names(kind):
@@ -48,6 +61,13 @@ def table(n_rows=60, n_features=5, n_classes=3):
 
 def raw_outputs(model, X):
     return model.decision_function(X) if isinstance(model, TSKClassifier) else model.predict(X)
+
+
+def all_outputs(model, X):
+    """(N, C), for two classes too."""
+    if isinstance(model, TSKClassifier):
+        return model._run(Runner.outputs, X, "predict")
+    return model.predict(X).reshape(len(X), -1)
 
 
 def peak_memory(model, X, y):

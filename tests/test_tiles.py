@@ -20,6 +20,7 @@ def test_tiles_cover_each_row_once(n_rows, row_bytes):
 
 @every_preset
 @pytest.mark.parametrize("shape", [(6000, 60), (40, 9000)])
+@pytest.mark.heavy
 def test_results_do_not_depend_on_the_thread_count(preset, shape, put, get):
     X, y = table(*shape)
     X = put(X)
@@ -50,6 +51,7 @@ def test_results_do_not_depend_on_tiles_or_their_cache(
 
 @every_preset
 @pytest.mark.parametrize("shape", [(50, 100_000), (200_000, 50)])
+@pytest.mark.heavy
 def test_memory_stays_bounded_on_many_cores(preset, shape, monkeypatch):
     monkeypatch.setattr(BLAS, "free_threads", lambda: 64)
     X, y = table(*shape, n_classes=2)

@@ -7,7 +7,7 @@ from fisplug.recipe import REGULARIZERS, Recipe
 from fisplug.scaler import varying
 from fisplug.training.fitting import Progress
 
-EVEN_FIRING = 0.05
+EVEN_FIRING = 0.1
 
 
 class Summary(str):

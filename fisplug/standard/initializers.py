@@ -95,16 +95,28 @@ def _cluster_means(
     rows: HostArray, weights: HostArray, count: int, random: np.random.RandomState
 ) -> HostArray:
     """That many, unless there are fewer distinct rows."""
+    from scipy import sparse
     from sklearn import cluster
 
     if len(np.unique(rows[:, 0])) < count:  # one column often shows that there are enough
         count = min(count, len({row.tobytes() for row in rows}))
     if count == 1:
         return np.asarray(weights @ rows / weights.sum())[None]
+    # Exact ties are common, and rounding would settle them differently for each unit of X. So a
+    # little seeded noise settles them, and the means are then taken without it.
+    jittered = random.uniform(-1e-4, 1e-4, rows.shape)
+    jittered *= np.ptp(rows, axis=0)
+    jittered += rows
     # Its threads add up in whichever order they finish, so a seed would not fix the result.
     with _thread_pools().limit(limits=1, user_api="openmp"):
-        kmeans = cluster.KMeans(count, max_iter=30, random_state=random, copy_x=False)
-        return np.asarray(kmeans.fit(rows, sample_weight=weights).cluster_centers_)
+        # One trial for each seed: of several, two neighbours would tie despite the noise.
+        seeds, _ = cluster.kmeans_plusplus(
+            jittered, count, sample_weight=weights, random_state=random, n_local_trials=1
+        )
+        kmeans = cluster.KMeans(count, init=seeds, max_iter=30, random_state=random, copy_x=False)
+        labels = kmeans.fit(jittered, sample_weight=weights).labels_
+    members = sparse.csr_array((weights, (labels, np.arange(len(rows)))))[np.unique(labels)]
+    return np.asarray(members @ rows / members.sum(axis=1)[:, None])
 
 
 @cache

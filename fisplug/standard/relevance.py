@@ -88,7 +88,7 @@ def _lone_effects(x: HostArray, targets: HostArray) -> HostArray:
     explained = sum(
         ((m.T @ centered) ** 2).sum(axis=1) / np.maximum(m.sum(axis=0), 1) for m in members
     )
-    return np.asarray(np.sqrt(np.maximum(explained - 4 * n_bins / len(x), 0) * x.shape[1]))
+    return np.asarray(np.sqrt(np.maximum(explained - 2.5 * n_bins / len(x), 0) * x.shape[1]))
 
 
 def _normalized(scales: HostArray) -> HostArray:

@@ -20,8 +20,11 @@ from fisplug.training.data import TrainingSet
 MAX_UNKNOWNS = 30_000
 JUDGED_ROWS = 2000
 """Leave-one-out errors are taken on at most this many rows."""
-LEAST, FIRST, MOST = 1e-9, 1e-2, 1e3
-"""The penalties to search, and where to begin, as multiples of the system's mean eigenvalue."""
+FIRST, MOST = 1e-2, 1e3
+"""Where the search for a penalty begins and ends, in multiples of the system's mean eigenvalue."""
+LEAST = 0.02
+"""The same, for each row. Below it, rules gain a little by huge consequents that cancel out, and
+can no longer be read."""
 
 
 class Tuning(NamedTuple):
@@ -48,8 +51,9 @@ class Ridge(ABC):
 
     def tune(self, start: float | None) -> Tuning:
         """Walk from this penalty for as long as the leave-one-out error clearly falls."""
+        least = LEAST * self._unit / len(self._data)
         # Under a heavy penalty the error is level, and would not show the way down.
-        base = min(max(start or FIRST * self._unit, LEAST * self._unit), self._unit / 10)
+        base = min(max(start or FIRST * self._unit, least), self._unit / 10)
         weights, targets = (
             self._data.host_weights[self.judged],
             self._data.host_targets[self.judged],
@@ -65,7 +69,7 @@ class Ridge(ABC):
         best = 0
         # A level stretch is crossed towards more shrinkage, and never towards less.
         for move, factor in ((1, 1 + 1e-4), (-1, 1 - 3e-3)):
-            while LEAST / 2 < base * 10.0 ** (best + move) / self._unit < MOST * 2:
+            while least / 3 < base * 10.0 ** (best + move) < 2 * MOST * self._unit:
                 if not error(best) * factor > error(best + move):
                     break
                 best += move

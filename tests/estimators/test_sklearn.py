@@ -19,6 +19,9 @@ from tests.support import both_estimators, every_preset, load, table
 
 UNLIKE_COPIES = {
     "auto": "it clusters, and leaves rows out",
+    **dict.fromkeys(["tsk", "htsk", "logtsk", "mhtsk"], "it clusters"),
+    **dict.fromkeys(["dombi", "admtsk", "aletsk"], "it trains in batches"),
+    **dict.fromkeys(["dg-tsk", "dg-aletsk"], "it makes a rule of each sample"),
     "adatsk-paper": "over 1000 steps, rounding moves the ceiling in q",
 }
 
@@ -30,6 +33,7 @@ def allowed(preset):
 
 @every_preset
 @both_estimators
+@pytest.mark.heavy
 @pytest.mark.filterwarnings("default")
 def test_check_estimator(preset, estimator):
     results = check_estimator(

@@ -48,7 +48,7 @@ def test_a_far_row_still_tells_the_rules_apart(put, get):
 
 def test_protocols_follow_the_number_of_features():
     practical, paper = part("preset", "adatsk"), part("preset", "adatsk-paper")
-    shapes = [Shape(10, n_features, 2) for n_features in (4, 38, 39, 1000, 1001)]
+    shapes = [Shape(10, n_features, 2, True, n_features) for n_features in (4, 38, 39, 1000, 1001)]
     assert [paper.learning_rate(s) for s in shapes] == [0.05, 0.05, 1 / 40, 1 / 1001, 1 / 1002]
     assert [practical.learning_rate(s) for s in shapes[:2]] == [0.1, 1 / 39]
     assert [practical.train_antecedents(s) for s in shapes[3:]] == [True, False]

@@ -1,9 +1,12 @@
 """Consequents by least squares, against dense linear algebra."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import minimize
+from sklearn.base import clone
 
 from fisplug import Huber, TSKClassifier, TSKRegressor
 from fisplug.backends.selection import HOST
@@ -12,7 +15,7 @@ from fisplug.tiles import Tiler
 from fisplug.training import ridge
 from fisplug.training.data import TrainingSet
 from tests.interfaces.test_stages import PlainLinear
-from tests.support import every_preset, table
+from tests.support import every_preset, part, table
 
 SHAPES = pytest.mark.parametrize("shape", [(90, 4), (20, 40)], ids=["tall", "wide"])
 
@@ -96,13 +99,16 @@ def test_another_loss_is_minimised_too(shape, put, get):
 def test_the_hybrid_ends_on_a_solve_and_beats_it_alone(preset, batch_size, put, get):
     X, y = problem((90, 4))
     settings = {"solver": "least_squares", "weight_decay": 1e-4, "n_sets": 3, "random_state": 0}
-    alone = TSKRegressor(preset, train_antecedents=False, **settings).fit(put(X), y)
-    hybrid = TSKRegressor(preset, epochs=20, batch_size=batch_size, **settings).fit(put(X), y)
+    last_phase = replace(part("preset", preset), phases=(), gate=None, early_stopping=False)
+    alone = TSKRegressor(last_phase, epochs=20, train_antecedents=False, **settings).fit(put(X), y)
+    hybrid = clone(alone).set_params(train_antecedents=True, batch_size=batch_size).fit(put(X), y)
     assert len(hybrid.loss_curve_) == 20
     assert hybrid.score(put(X), y) > alone.score(put(X), y)
-    # At the optimum, no rule's bias has a gradient beyond its slight penalty.
+    # At the optimum, each bias's gradient balances its slight penalty.
     errors = get(hybrid.predict(put(X))) - y
-    assert np.abs(errors @ hybrid.firing_strengths(X) / len(y)).max() < 1e-3
+    network, bias = hybrid._model.network, hybrid._model.values["consequent"]["bias"][:, 0]
+    pull = 1e-4 * bias / network.rule_size
+    assert_allclose(errors @ hybrid.firing_strengths(X) / len(y), -pull, atol=1e-10)
 
 
 def test_the_mix_finds_a_class_that_lies_between_two_others():

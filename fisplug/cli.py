@@ -51,6 +51,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--data", type=Path, metavar="DIR", help="a folder of NAME.npz or NAME.mat files")
     add("--backend", default="numpy", metavar="NAME", help="default: numpy")
     add("--device", help="such as cuda, with --backend torch")
+    add("--dask", metavar="ADDRESS", help="run the fits on the cluster of this Dask scheduler")
     add("--json", action="store_true", help="print JSON in place of the report")
     return parser
 
@@ -92,9 +93,11 @@ def _reproduce(arguments: argparse.Namespace) -> None:
     # These load joblib, which the other commands do without.
     from fisplug.reproduction import report, runs
 
-    results, missing = runs.reproduce(
-        runs.select(arguments.presets), arguments.data, arguments.backend, arguments.device
-    )
+    experiments = runs.select(arguments.presets)
+    with runs.on_cluster(arguments.dask) as spread:
+        results, missing = runs.reproduce(
+            experiments, arguments.data, arguments.backend, arguments.device, spread
+        )
     hint = f"To add {', '.join(missing)}, pass --data DIR, a folder with NAME.npz or NAME.mat."
     if not results:
         raise ValueError(f"There is nothing to run. {hint if missing else ''}")

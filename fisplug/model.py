@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
 
@@ -114,8 +114,11 @@ class Runner:
 
         return self.tiler.concat(of_tile, self.cut(X.shape[0]))
 
-    def outputs(self, X: Array) -> Array:
-        return self.tiler.concat(lambda rows: self.forward(X[rows, :])[0], self.cut(X.shape[0]))
+    def outputs(self, X: Array, finish: Callable[[Array], Array] = lambda y: y) -> Array:
+        """y, with `finish` applied to each tile, so that only its result is ever whole."""
+        return self.tiler.concat(
+            lambda rows: finish(self.forward(X[rows, :])[0]), self.cut(X.shape[0])
+        )
 
     def passes(self, X: Array) -> Iterator[tuple[Array, Array]]:
         """`forward`, tile by tile."""

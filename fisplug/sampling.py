@@ -11,11 +11,14 @@ def pick_rows(
     """The sorted indices of `count` random rows, or of all. Each class keeps its share."""
     if count >= n_rows:
         return np.arange(n_rows)
-    order = random.permutation(n_rows)
+    if n_rows > (plenty := max(200_000, 4 * count)):  # a full shuffle would take much memory
+        order = np.random.default_rng(random.randint(2**31)).choice(n_rows, plenty, replace=False)
+    else:
+        order = random.permutation(n_rows)
     if classes is not None:
         order = order[np.argsort(classes[order], kind="stable")]
     # Even steps through the shuffled classes take each one's share, rounded up or down.
-    return np.sort(order[(2 * np.arange(count) + 1) * n_rows // (2 * count)])
+    return np.sort(order[(2 * np.arange(count) + 1) * len(order) // (2 * count)])
 
 
 def clearly_lower(errors: HostArray, others: HostArray, margin: float) -> bool:

@@ -17,6 +17,7 @@ from fisplug.backends.selection import HOST, choose, home_of, move
 from fisplug.estimators.parameters import TSKParameters
 from fisplug.estimators.summary import Summary, summarize, without_training
 from fisplug.estimators.validation import (
+    FLOATS,
     check_lengths,
     check_ranges,
     check_values,
@@ -351,6 +352,8 @@ class BaseTSK(TSKParameters, ABC):
         if dtype is None:
             single = X.dtype == home.xp.float32 and (reset or self._model.dtype == "float32")
             dtype = "float32" if single else "float64"
+        if home is HOST and backend != HOST and X.dtype not in FLOATS:
+            X = X.astype(np.float64)
         return move(X, backend), backend, dtype
 
     def _run(self, compute: Callable[[Runner, Array], Array], X: Any, method: str) -> Array:

@@ -1,7 +1,8 @@
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,13 +10,12 @@ from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils.metaestimators import available_if
 
-from fisplug.arrays import Array, HostArray, softmax
+from fisplug.arrays import Array, HostArray, Namespace, softmax
 from fisplug.backends.selection import home_of
 from fisplug.estimators.base import ATTRIBUTES_DOC, BaseTSK, Targets, on_host
 from fisplug.estimators.parameters import PARAMETERS_DOC
 from fisplug.estimators.validation import check_lengths, read_labels
 from fisplug.interfaces.component import Range
-from fisplug.model import Runner
 from fisplug.scaler import Scaler
 from fisplug.training.calibration import Evidence, temperature
 
@@ -50,29 +50,32 @@ class TSKClassifier(ClassifierMixin, BaseTSK):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         """The label with the largest output. Text labels always come as a NumPy array."""
         home = home_of(X)
-        winners = self._run(lambda run, X: run.xp.argmax(run.outputs(X), axis=1), X, "predict")
+        winners = self._from_outputs(lambda xp, outputs: xp.argmax(outputs, axis=1), X, "predict")
         labels = self.classes_[home.to_numpy(winners)]
         return home.from_numpy(labels) if labels.dtype.kind in "biuf" else labels
 
     def predict_proba(self, X: Any) -> Array:
         """softmax(y / T), of shape (n_rows, n_classes)."""
-        return self._run(
-            lambda run, X: softmax(run.xp, run.outputs(X) / self.temperature_), X, "predict_proba"
+        return self._from_outputs(
+            lambda xp, y: softmax(xp, y / self.temperature_), X, "predict_proba"
         )
 
     def decision_function(self, X: Any) -> Array:
         """The raw outputs y, of shape (n_rows, n_classes); for two classes, y1 - y0."""
-
-        def margins(runner: Runner, X: Array) -> Array:
-            outputs = runner.outputs(X)
-            return outputs[:, 1] - outputs[:, 0] if outputs.shape[1] == 2 else outputs
-
-        return self._run(margins, X, "decision_function")
+        two = len(getattr(self, "classes_", ())) == 2
+        return self._from_outputs(
+            lambda xp, y: y[:, 1] - y[:, 0] if two else y, X, "decision_function"
+        )
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows that are classified correctly."""
         predicted = on_host(self.predict(X))
         return float(accuracy_score(on_host(y), predicted, sample_weight=on_host(sample_weight)))
+
+    def _from_outputs(
+        self, finish: Callable[[Namespace, Array], Array], X: Any, method: str
+    ) -> Array:
+        return self._run(lambda runner, X: runner.outputs(X, partial(finish, runner.xp)), X, method)
 
     def _read_targets(
         self, y: Any, weights: HostArray | None
@@ -111,7 +114,7 @@ class TSKClassifier(ClassifierMixin, BaseTSK):  # type: ignore[misc]
             raise ValueError(
                 f"y has the labels {sorted(new)}, which are not among {self.classes_}."
             )
-        codes = np.searchsorted(self.classes_, y)
+        codes = np.searchsorted(self.classes_, y).astype(np.min_scalar_type(len(self.classes_)))
         return codes[:, None] == np.arange(len(self.classes_)), codes
 
     def _output_scaler(self) -> Scaler:

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -37,7 +38,9 @@ class TSKRegressor(RegressorMixin, BaseTSK):  # type: ignore[misc]
 
         A float32 model returns float64 for targets that float32 would blur, such as timestamps.
         """
-        return self._run(lambda run, X: self._in_users_units(run, run.outputs(X)), X, "predict")
+        return self._run(
+            lambda run, X: run.outputs(X, partial(self._in_users_units, run)), X, "predict"
+        )
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The coefficient of determination, R^2."""

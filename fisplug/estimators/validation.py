@@ -61,8 +61,12 @@ def _read_array_like(estimator: BaseEstimator, X: Any, reset: bool) -> Array:
     if np.ma.isMaskedArray(X):
         # scikit-learn would drop the mask and read whatever lies under it.
         X = np.ma.filled(X if X.dtype in FLOATS else X.astype(np.float64), np.nan)
+    # A file of whole or short numbers is converted a tile at a time, and never as a whole.
+    mapped = isinstance(X, np.memmap) and X.dtype.kind in "biuf" and X.itemsize <= 8
     try:
-        return validate_data(estimator, X, reset=reset, dtype=FLOATS, ensure_all_finite=False)
+        return validate_data(
+            estimator, X, reset=reset, dtype=None if mapped else FLOATS, ensure_all_finite=False
+        )
     except (TypeError, ValueError) as error:
         if found := _first_non_number(X):
             column, value = found

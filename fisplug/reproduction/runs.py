@@ -1,13 +1,14 @@
 """Running experiments on all cores, each beside a linear baseline on the same splits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, parallel_config
 from tqdm.auto import tqdm
 
 from fisplug.arrays import HostArray
@@ -71,10 +72,33 @@ def select(presets: Sequence[str]) -> list[Experiment]:
     return [e for preset in dict.fromkeys(presets) for e in experiments if e.preset == preset]
 
 
+@contextmanager
+def on_cluster(address: str | None) -> Iterator[Parallel | None]:
+    """What runs jobs on that Dask cluster, if there is one."""
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise ImportError("--dask needs Dask. Run `pip install distributed`.") from error
+    with Client(address):
+        with parallel_config(backend="dask"):
+            cluster = Parallel(n_jobs=-1)
+        yield cluster
+
+
 def reproduce(
-    experiments: Sequence[Experiment], folder: Path | None, backend: str, device: str | None = None
+    experiments: Sequence[Experiment],
+    folder: Path | None,
+    backend: str,
+    device: str | None = None,
+    cluster: Parallel | None = None,
 ) -> tuple[list[Result], list[str]]:
-    """The results, and the names of the data sets that were not at hand."""
+    """The results, and the names of the data sets that were not at hand.
+
+    The data is read here, so a cluster's workers need no copy of the folder.
+    """
     computing = choose(backend, device, HOST)
     if folder is not None and not folder.is_dir():
         raise ValueError(f"--data must be a folder of .npz or .mat files, and {folder} is not.")
@@ -89,12 +113,13 @@ def reproduce(
         for name, published in experiment.published.items()
         if (trial := trials[name, experiment.protocol]) is not None
     ]
+    named = registry().pack()
     jobs = [
-        delayed(_run)(experiment, computing, trial.dataset, split)
+        delayed(_run)(named, experiment, computing, trial.dataset, split)
         for experiment, trial, _ in plan
         for split in chain(*trial.repetitions)
     ]
-    runs = iter(_progress(parallel(jobs), len(jobs), "Fits"))
+    runs = iter(_progress((cluster or parallel)(jobs), len(jobs), "Fits"))
 
     results = []
     for experiment, trial, published in plan:
@@ -127,9 +152,16 @@ def _prepare(name: str, protocol: Protocol, folder: Path | None) -> _Trial | Non
     return _Trial(dataset, repetitions, float(np.mean(accuracies)))
 
 
-def _run(experiment: Experiment, backend: Backend, dataset: Dataset, split: Split) -> _Run:
+def _run(
+    named: list[tuple[str, str, bytes]],
+    experiment: Experiment,
+    backend: Backend,
+    dataset: Dataset,
+    split: Split,
+) -> _Run:
     from fisplug.estimators import TSKClassifier
 
+    registry().unpack(named)
     model = TSKClassifier(experiment.preset, backend=backend, dtype="float64", random_state=0)
     accuracy = _accuracy(model.set_params(**experiment.params), dataset, split)
     return _Run(accuracy, (model.get_support().sum(), model.n_rules_), str(model.summary()))

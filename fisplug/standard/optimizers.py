@@ -29,19 +29,19 @@ class Adam(Optimizer):
     eps: float = parameter(1e-8, above=0)
 
     def start(self, xp: Namespace, vector: Array) -> tuple[Array, ...]:
-        return tuple(xp.zeros_like(like) for like in (vector, vector, vector[0], vector[0]))
+        return xp.zeros_like(vector), xp.zeros_like(vector), xp.zeros_like(vector[0])
 
     def update(
         self, xp: Namespace, vector: Array, gradient: Array, state: tuple[Array, ...], rate: float
     ) -> tuple[Array, tuple[Array, ...]]:
-        # The bias corrections 1 - beta^t are the same running averages, taken of the number 1.
-        mean, square, mean_mass, square_mass = state
-        mean, mean_mass = _blend(mean, gradient, self.beta1), _blend(mean_mass, 1, self.beta1)
-        square = _blend(square, gradient * gradient, self.beta2)
-        square_mass = _blend(square_mass, 1, self.beta2)
-        step = mean * (rate / mean_mass) / (xp.sqrt(square / square_mass) + self.eps)
-        return vector - step, (mean, square, mean_mass, square_mass)
-
-
-def _blend(average: Array, latest: Array, memory: float) -> Array:
-    return memory * average + (1 - memory) * latest
+        # The averages are kept without their factors 1 - beta, which join the bias corrections.
+        mean, square, count = state[0] * self.beta1, state[1] * self.beta2, state[2] + 1
+        mean += gradient
+        square += gradient * gradient
+        root = xp.sqrt((1 - self.beta2**count) / (1 - self.beta2))
+        divisor = xp.sqrt(square)
+        divisor += self.eps * root
+        step = mean / divisor
+        step *= root * (rate * (self.beta1 - 1)) / (1 - self.beta1**count)
+        step += vector
+        return step, (mean, square, count)

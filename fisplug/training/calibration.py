@@ -26,14 +26,14 @@ class Evidence(NamedTuple):
     """Whether each output comes from a fit that did not see its row."""
 
     @classmethod
-    def of(cls, outputs: HostArray, data: TrainingSet, judged: HostArray | None) -> "Evidence":
-        """From outputs on all the training rows, or from held-out ones on the `judged` rows."""
-        rows = slice(None) if judged is None else judged
+    def of(
+        cls, outputs: HostArray, data: TrainingSet, rows: HostArray, *, held_out: bool
+    ) -> "Evidence":
         # A weight of 2 is two rows, but weights that were scaled down do not make the rows fewer.
         scale = 1.0 if data.given_weights is None else max(1.0, float(data.given_weights.mean()))
         counts = data.host_weights[rows] * scale
         outputs = long_axis_last(HOST.xp, outputs.astype(np.float64))
-        return cls(outputs, data.host_targets[rows], counts, judged is not None)
+        return cls(outputs, data.host_targets[rows], counts, held_out)
 
 
 def smoothed(evidence: Evidence) -> HostArray:

@@ -4,6 +4,7 @@ A copy would stand in for the row that is left out, so leave-one-out error would
 for learning the rows by heart.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -16,12 +17,14 @@ from fisplug.training.data import TrainingSet
 
 FEWEST_ROWS = 30
 MOST_VALUES = 8e6
-"""Beyond this, the distinct rows would take much memory, and are too many to learn by heart."""
+"""Beyond this, the search for copies takes much memory, and the model is small for its rows."""
 
 
 def without_copies(data: TrainingSet, stats: ColumnStats, tiler: Tiler) -> TrainingSet:
+    if math.prod(data.X.shape) > MOST_VALUES:
+        return data
     _, first, groups = np.unique(_fingerprints(data, stats, tiler), True, True)
-    if not FEWEST_ROWS <= len(first) < len(data) or len(first) * data.X.shape[1] > MOST_VALUES:
+    if not FEWEST_ROWS <= len(first) < len(data):
         return data
     distinct = data.subset(np.sort(first))
     # Rows of coarse columns repeat by chance. They all count, as new rows will repeat too.

@@ -73,7 +73,7 @@ class LeastSquares:
     def _evidence(self) -> Evidence:
         if self._held_out is None:
             self._held_out = self._ridge.held_out(self.penalty or 0)
-        return Evidence.of(self._held_out, self._data, self._ridge.judged)
+        return Evidence.of(self._held_out, self._data, self._ridge.judged, held_out=True)
 
     def _mix(self) -> Mix:
         # A constant can go into the biases only if the rules' weights sum to 1.

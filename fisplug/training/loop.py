@@ -74,7 +74,7 @@ def train(
     backend, xp = trainer.data.backend, trainer.data.backend.xp
     stopper = None if validation is None else _Stopper(trainer.runner, recipe, validation)
     # With mini-batches the first epoch's mean may already have diverged, so it is no yardstick.
-    before = [] if recipe.batch_size is None else [trainer.loss_of(trainer.outputs())]
+    before = [] if recipe.batch_size is None else [trainer.survey().losses[0]]
     losses = []
     with _progress(recipe.epochs, watch.verbose) as advance:
         for number, loss in enumerate(islice(trainer.epochs(), recipe.epochs), 1):
@@ -91,11 +91,11 @@ def train(
 
     if stopper and stopper.best is not None:
         trainer.restore(stopper.best)
-    outputs, moments = trainer.survey()
-    ends = trainer.loss_of(outputs), trainer.loss_of(xp.zeros_like(outputs))
+    survey = trainer.survey()
+    ends = survey.losses[0], survey.losses[1]
     *curve, blank = backend.to_numpy(xp.stack([*before, *losses, *ends])).tolist()
     refuse_divergence(curve, recipe, trainer.rate, blank, trainer.unsound_stage)
-    coverage, squares = backend.to_numpy(moments).astype(np.float64)
+    coverage, squares = backend.to_numpy(survey.moments).astype(np.float64)
     spread = math.sqrt(max(squares.sum() / (coverage @ coverage or 1) - 1, 0))
     history = History(
         curve[0],
@@ -108,7 +108,7 @@ def train(
     )
     if stopper:
         history = replace(history, validation_losses=stopper.losses, best_epoch=stopper.best_epoch)
-    values, evidence = trainer.finish(outputs)
+    values, evidence = trainer.finish(survey)
     return Trained(replace(model, values=map_arrays(backend.to_numpy, values)), history, evidence)
 
 

@@ -110,10 +110,11 @@ class TiledObjective(Objective):
                 decays["consequent"][name] += recipe.weight_decay
             self._decay = xp.concat(self._packing.flatten(decays))
 
-        # Scaled tiles are kept as far as the budget goes; mini-batches are new rows every time.
+        # Scaled tiles are kept if most fit the budget. Mini-batches are new rows every time.
         copies = 2 if network.consequent.standardize and not frozen else 1
         self._row_bytes = copies * network.n_features * runner.itemsize
-        room = 0 if recipe.batch_size else data.backend.cache_bytes / self._row_bytes
+        room = data.backend.cache_bytes / self._row_bytes
+        room = 0 if recipe.batch_size or 2 * room < len(data) else room
         self._tiles: list[Tile | slice] = list(
             runner.tiler.map(
                 lambda rows: self._load(rows) if rows.stop <= room else rows, self._cut(len(data))

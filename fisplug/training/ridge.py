@@ -43,7 +43,8 @@ class Ridge(ABC):
         self._sizes = runner.feature_sizes(data.X)
         # Each param gets the same prior share of an output. So a bias is all but free.
         self._scales = {n: math.sqrt(max(self._sizes.values()) / k) for n, k in self._sizes.items()}
-        self._roots = np.sqrt(data.host_weights)[:, None]
+        roots = 1.0 if data.given_weights is None else np.sqrt(data.host_weights)[:, None]
+        self._roots = np.broadcast_to(roots, (len(data), 1))
         self.judged = data.pick(JUDGED_ROWS)
         self._system = self._build()
         self._unit = float(np.trace(self._system)) / len(self._system) or 1.0
@@ -160,12 +161,15 @@ class _Tall(Ridge):
 
     def _moments(self, targets: HostArray) -> HostArray:
         """Phi' t."""
-        targets = targets * self._roots
         if len(self.judged) == len(targets):
-            return np.asarray(self._judged_design.T @ targets)
+            return np.asarray(self._judged_design.T @ (targets * self._roots))
 
         def of_tile(rows: slice) -> Array:
-            return self._design(self._data.X[rows, :], rows).mT @ self._put(targets[rows])
+            weights, features = self._weights_and_features(self._data.X[rows, :])
+            pulls = self._put(targets[rows] * self._roots[rows] ** 2)
+            return self._xp.reshape(
+                features.mT @ (weights.mT[:, :, None] * pulls), (-1, pulls.shape[1])
+            )
 
         return self._get(self._runner.tiler.sum(of_tile, self._tiles))
 
@@ -176,7 +180,7 @@ class _Tall(Ridge):
     def _held_out_residuals(self, factor: HostArray) -> HostArray:
         whitened = blas.dtrmm(1.0, factor, self._judged_design, side=1, lower=True, trans_a=True)
         leverages = np.einsum("np,np->n", whitened, whitened)[:, None]
-        targets = (self._data.host_targets * self._roots)[self.judged]
+        targets = self._data.host_targets[self.judged] * self._roots[self.judged]
         residuals = targets - whitened @ (factor @ self._own_moments)
         return np.asarray(residuals / np.maximum(1 - leverages, 1e-12))
 

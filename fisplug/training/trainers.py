@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from fisplug.arrays import Array
+from fisplug.arrays import Array, HostArray
 from fisplug.interfaces.backend import State
 from fisplug.interfaces.stages import Stage
 from fisplug.model import Runner
@@ -18,6 +19,20 @@ from fisplug.training.data import TrainingSet
 from fisplug.training.least_squares import LeastSquares
 from fisplug.training.objectives import Tile, objective_for
 from fisplug.training.stability import diverged, safe_rate
+
+CALIBRATION_ROWS = 20_000
+
+
+class Survey(NamedTuple):
+    """One pass over the training rows."""
+
+    losses: Array
+    """The mean loss, and what it would be for outputs of zero."""
+    moments: Array
+    """The mean and the mean square of each rule's weight, (2, R)."""
+    outputs: Array
+    rows: HostArray
+    """Those whose outputs were kept."""
 
 
 class Trainer(ABC):
@@ -45,32 +60,38 @@ class Trainer(ABC):
     def passes(self) -> Iterator[tuple[Array, Array]]:
         return self.runner.passes(self.data.X)
 
-    def outputs(self) -> Array:
-        return self.survey()[0]
-
-    def survey(self) -> tuple[Array, Array]:
-        """The training rows' outputs, and the mean and the mean square of each rule's weight."""
-        xp, row_weights, outputs, sums, end = self.runner.xp, self.data.weights, [], 0.0, 0
+    def survey(self) -> Survey:
+        xp, data, row_losses = self.runner.xp, self.data, self.recipe.loss.row_losses
+        noted = data.pick(CALIBRATION_ROWS)
+        outputs, losses, moments, end = [], 0.0, 0.0, 0
         for tile, weights in self.passes():
-            start, end = end, end + tile.shape[0]
-            counted = weights if row_weights is None else weights * row_weights[start:end, :]
-            sums = sums + xp.stack([xp.sum(counted, axis=0), xp.vecdot(counted, weights, axis=-2)])
+            rows = slice(end, end := end + tile.shape[0])
+            targets = data.targets[rows, :]
+            both = xp.stack(
+                [row_losses(xp, own, targets) for own in (tile, xp.zeros_like(tile))], axis=1
+            )
+            counted = weights
+            if data.weights is not None:
+                both, counted = both * data.weights[rows, :], weights * data.weights[rows, :]
+            losses = losses + xp.sum(both, axis=0)
+            moments = moments + xp.stack(
+                [xp.sum(counted, axis=0), xp.vecdot(counted, weights, axis=-2)]
+            )
+            if len(noted) < len(data):
+                own = noted[slice(*np.searchsorted(noted, [rows.start, rows.stop]))] - rows.start
+                tile = xp.take(tile, data.backend.from_numpy(own), axis=0)
             outputs.append(tile)
-        return xp.concat(outputs), sums / end
-
-    def loss_of(self, outputs: Array) -> Array:
-        return self.data.mean(
-            self.recipe.loss.row_losses(self.runner.xp, outputs, self.data.targets)
-        )
+        return Survey(losses / end, moments / end, xp.concat(outputs), noted)
 
     def unsound_stage(self) -> Stage | None:
         """The stage, if any, whose gradient was not finite from the start."""
         return None
 
-    def finish(self, outputs: Array) -> tuple[Values, Evidence | None]:
+    def finish(self, survey: Survey) -> tuple[Values, Evidence | None]:
         if self.data.classes is None:
             return self.values(), None
-        return self.values(), Evidence.of(self.data.backend.to_numpy(outputs), self.data, None)
+        outputs = self.data.backend.to_numpy(survey.outputs)
+        return self.values(), Evidence.of(outputs, self.data, survey.rows, held_out=False)
 
 
 class GradientTrainer(Trainer):
@@ -154,7 +175,7 @@ class LeastSquaresTrainer(Trainer):
         self._solved = False
 
     def epochs(self) -> Iterator[Array]:
-        loss = self.loss_of(self.outputs())
+        loss = self.survey().losses[0]
         self.restore(self.runner.values)
         yield loss
         if not self.recipe.train_antecedents:
@@ -178,8 +199,8 @@ class LeastSquaresTrainer(Trainer):
         self.runner = self.runner.with_values(consequent=self._solver.solve())
         self.weight_decay, self._solved = (self._solver.penalty or 0) / len(self.data), True
 
-    def finish(self, outputs: Array) -> tuple[Values, Evidence | None]:
+    def finish(self, survey: Survey) -> tuple[Values, Evidence | None]:
         if self.data.classes is None or not (self._solved and self.recipe.loss.is_squared):
-            return super().finish(outputs)
+            return super().finish(survey)
         params, evidence = self._solver.finish(self.values()["consequent"])
         return self.values() | {"consequent": params}, evidence

@@ -14,6 +14,8 @@ from fisplug import TSKClassifier
 from fisplug.reproduction.report import environment
 from tests import articles
 from tests.benchmarks.default import default
+from tests.benchmarks.families import families
+from tests.benchmarks.sizes import growth, mapped
 from tests.benchmarks.workloads import (
     LEUKEMIA,
     OTHER,
@@ -23,15 +25,12 @@ from tests.benchmarks.workloads import (
     WDBC,
     K,
     Workload,
+    against,
     seconds,
     show,
 )
 from tests.interfaces.test_stages import Cauchy, Harmonic
 from tests.support import peak_memory
-
-
-def against(reference, ours, unit=1):
-    return f"{unit * ours:.3g} ({reference / ours:.1f}x)"
 
 
 def fits(workloads, presets=PRESETS, repeats=3, backends=("numpy", "torch")):
@@ -148,7 +147,20 @@ def cuda():
 def main(wanted):
     sections = {
         s.__name__: s
-        for s in (default, fit, frozen, shapes, own_parts, float64, predict, memory, cuda)
+        for s in (
+            default,
+            fit,
+            frozen,
+            shapes,
+            own_parts,
+            float64,
+            predict,
+            families,
+            memory,
+            growth,
+            mapped,
+            cuda,
+        )
     }
     if unknown := set(wanted) - set(sections):
         sys.exit(f"Unknown sections {sorted(unknown)}; choose from {', '.join(sections)}.")

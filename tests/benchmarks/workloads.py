@@ -64,11 +64,12 @@ class Workload:
         return highfis.ADATSKClassifier(**settings)
 
 
+WINE = Workload("wine", (178, 13), 3, 300)
 WDBC = Workload("wdbc", (569, 30), 2, 300)
 SRBCT = Workload("srbct", (83, 2308), 4, 100)
 LEUKEMIA = Workload("leukemia", (72, 7129), 2, 30)
 STANDARD = [
-    Workload("wine", (178, 13), 3, 300),
+    WINE,
     WDBC,
     SRBCT,
     LEUKEMIA,
@@ -85,6 +86,10 @@ OTHER = [
 
 def show(headers, rows):
     print(tabulate(rows, headers, "github", disable_numparse=True), end="\n\n", flush=True)
+
+
+def against(reference, ours, unit=1):
+    return f"{unit * ours:.3g} ({reference / ours:.1f}x)"
 
 
 def seconds(*calls, repeats=3):

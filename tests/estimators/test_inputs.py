@@ -13,7 +13,7 @@ from sklearn.exceptions import NotFittedError
 
 import fisplug
 from fisplug import TSKClassifier, TSKRegressor
-from tests.support import both_estimators, every_preset, raw_outputs, table
+from tests.support import both_estimators, every_preset, peak_memory, raw_outputs, table
 
 
 def fitted_outputs(estimator, preset, X, y, **params):
@@ -122,6 +122,8 @@ FORMS = {
     "strided": lambda X, _: np.repeat(X, 2, axis=1)[:, ::2],
     "fortran": lambda X, _: np.asfortranarray(X),
     "memory map": read_only,
+    "memory map of bytes": lambda X, folder: read_only(np.uint8(X), folder),
+    "memory map of flags": lambda X, folder: read_only(X > 0, folder),
     "big-endian": lambda X, _: X.astype(">f8"),
     "int": lambda X, _: X.astype(np.int8),
     "bool": lambda X, _: X.astype(bool),
@@ -170,6 +172,16 @@ def test_nullable_labels_come_back_as_given(dtype):
     model = TSKClassifier().fit(X, y)
     assert type(model.predict(X).tolist()[0]) is type(y.tolist()[0])
     assert model.score(X, y) > 0.9
+
+
+@pytest.mark.parametrize("preset", ["auto", "ayatsk"])
+def test_a_memory_map_is_not_copied(preset, tmp_path, monkeypatch):
+    monkeypatch.setattr(fisplug.NumpyBackend, "cache_bytes", 2**20)
+    X = read_only(
+        np.random.default_rng(0).integers(256, size=(200_000, 100), dtype=np.uint8), tmp_path
+    )
+    peak, _ = peak_memory(TSKClassifier(preset, n_sets=2, epochs=1, n_jobs=1), X, X[:, 0] > 99)
+    assert peak < X.size * 8 / 2  # of a copy in float64
 
 
 def test_float64_is_never_narrowed_unasked():

@@ -2,13 +2,15 @@
 
 import os
 import shutil
+from itertools import chain
 
 import nox
 
 nox.options.default_venv_backend = "venv"
 nox.options.reuse_existing_virtualenvs = True
 
-TEST_TOOLS = nox.project.dependency_groups(nox.project.load_toml("pyproject.toml"), "test")
+PROJECT = nox.project.load_toml("pyproject.toml")
+TEST_TOOLS = nox.project.dependency_groups(PROJECT, "test")
 # Pinned so that checks and benchmarks are repeatable. Set FISPLUG_TORCH to try another release.
 TORCH = os.environ.get("FISPLUG_TORCH", "torch==2.13.0")
 JAX_EXAMPLE = "./docs/examples/fisplug-jax"
@@ -24,8 +26,9 @@ def pytest(session, *arguments):
 
 @nox.session
 def lint(session):
-    """Check the style of all code."""
-    session.install("ruff==0.17.8")
+    """Check the style of all code, and the direction of imports."""
+    session.install("ruff==0.17.8", "import-linter>=2.5", "--editable", ".")
+    session.run("lint-imports", "--no-cache")
     session.run("ruff", "check", ".")
     session.run("ruff", "format", "--check", ".")
 
@@ -67,10 +70,19 @@ def jax(session):
 
 
 @nox.session
-def installs(session):
-    """Test what is installed into a clean environment."""
+def plugin(session):
+    """Test a new plugin in a clean environment."""
     install(session)
-    session.run("pytest", "-m", "installs", *session.posargs)
+    session.run("pytest", "-m", "installs and not slow", *session.posargs)
+
+
+@nox.session
+def docs(session):
+    """Build the manual into docs/_build, with warnings as errors."""
+    session.install("furo", "myst-parser", "sphinx", "--editable", ".[plot]")
+    session.run(
+        "sphinx-build", "--fail-on-warning", "--fresh-env", "--quiet", "docs", "docs/_build"
+    )
 
 
 @nox.session
@@ -84,9 +96,34 @@ def cuda(session):
 
 @nox.session(default=False)
 def slow(session):
-    """Test the whole published protocols, and torch.compile."""
-    install(session, TORCH)
-    session.run("pytest", "-m", "slow", *session.posargs)
+    """Test the published protocols, torch.compile, and every sweep for every preset and backend."""
+    install(session, TORCH, "array-api-strict")
+    pytest(session, "-m", "slow and not installs")
+
+
+@nox.session(default=False)
+def installs(session):
+    """Test the wheel, the sdist, a git URL and the README's commands, from the last commit."""
+    install(session, "build")
+    session.run("pytest", "-m", "installs and slow", *session.posargs)
+
+
+@nox.session(default=False)
+def lowest(session):
+    """Test on NumPy with the lowest versions that pyproject.toml allows."""
+    extras = [
+        PROJECT["project"]["optional-dependencies"][name] for name in ("dask", "onnx", "plot")
+    ]
+    wanted = chain(PROJECT["project"]["dependencies"], *extras)
+    install(session, *(requirement.replace(">=", "==") for requirement in wanted))
+    pytest(session, "--backend=numpy")
+
+
+@nox.session(default=False, python=os.environ.get("FISPLUG_PYTHON", "3.13"))
+def newest(session):
+    """Test on NumPy with a newer Python, and the newest libraries for it."""
+    install(session)
+    pytest(session, "--backend=numpy")
 
 
 @nox.session(default=False)

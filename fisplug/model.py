@@ -89,8 +89,9 @@ class Runner:
         return {name: block.shape[-1] for name, block in features.items()}
 
     def cut(self, n_rows: int, *, antecedents: bool = True) -> list[slice]:
-        row_size = self.circuit.row_size(antecedents=antecedents)
-        return self.tiler.cut(n_rows, row_size * self.itemsize)
+        network, row_size = self.network, self.circuit.row_size(antecedents=antecedents)
+        products = max(row_size, network.n_rules * network.n_outputs * network.consequent_size)
+        return self.tiler.cut(n_rows, row_size * self.itemsize, products)
 
     def read(self, rows: Array) -> Array:
         """The columns that the model uses, still in the user's units."""

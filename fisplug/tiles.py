@@ -38,12 +38,12 @@ class Tiler:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def cut(self, n_rows: int, row_bytes: int) -> list[slice]:
+    def cut(self, n_rows: int, row_bytes: int, row_products: int = 0) -> list[slice]:
         """Tiles of nearly equal size; an even number, if several, so that cores finish together."""
-        # A few values are done before the library's threads could be set aside.
-        if n_rows * row_bytes > 4096:
-            self.take_over_threads()
         count = math.ceil(n_rows * row_bytes / self.backend.tile_bytes)
+        # Setting the library's threads aside takes time, and for small products it starts none.
+        if count > 1 or n_rows * (row_products or row_bytes) > 2**15:
+            self.take_over_threads()
         count = min(n_rows, count + count % 2 if count > 1 else 1)
         return [slice(*ends) for ends in pairwise(n_rows * i // count for i in range(count + 1))]
 

@@ -8,6 +8,8 @@ from numpy.testing import assert_allclose
 
 matplotlib.use("agg")
 
+import matplotlib.pyplot as plt
+
 from fisplug import TSKClassifier, TSKRegressor, plots
 from tests.support import ODD_NAMES, both_estimators, every_preset, table
 
@@ -19,7 +21,7 @@ LABELS = np.array(ODD_NAMES)[Y]
 @pytest.fixture(autouse=True)
 def close_figures():
     yield
-    plots.plt.close("all")
+    plt.close("all")
 
 
 def all_displays(model, y, axes=(None,) * 5):
@@ -37,7 +39,7 @@ def all_displays(model, y, axes=(None,) * 5):
 @every_preset
 def test_every_preset_plots_with_labelled_axes(preset):
     model = TSKClassifier(preset, epochs=3, random_state=0).fit(FRAME, LABELS)
-    for display in all_displays(model, LABELS, plots.plt.subplots(5)[1]):
+    for display in all_displays(model, LABELS, plt.subplots(5)[1]):
         assert display.ax_.get_xlabel()
         assert display.ax_.get_ylabel()
 
@@ -47,7 +49,7 @@ def test_every_preset_plots_with_labelled_axes(preset):
 def test_names_are_drawn_as_text(estimator, own_axes):
     y = LABELS if estimator is TSKClassifier else pd.Series(Y, name=ODD_NAMES[1])
     model, drawn = estimator("ayatsk", epochs=3).fit(FRAME, y), io.StringIO()
-    axes = [plots.plt.subplots()[1] if own_axes else None for _ in range(5)]
+    axes = [plt.subplots()[1] if own_axes else None for _ in range(5)]
     with matplotlib.rc_context({"svg.fonttype": "none"}):
         for display in all_displays(model, y, axes):
             display.figure_.savefig(drawn, format="svg")

@@ -1,11 +1,6 @@
-import subprocess
-import sys
-import venv
-
 import pytest
 
 from fisplug.cli import main
-from tests.support import ROOT
 
 
 @pytest.mark.parametrize(
@@ -36,22 +31,3 @@ def test_refusals_write_nothing(name, message, tmp_path, capsys):
         main(["new-plugin", str(tmp_path / name)])
     assert message in capsys.readouterr().err
     assert [path.name for path in tmp_path.rglob("*")] == ["used", "README.md"]
-
-
-@pytest.mark.installs
-def test_it_installs_in_a_clean_environment_and_trains(tmp_path):
-    venv.create(tmp_path / "env", with_pip=True)
-    python = tmp_path / "env" / ("Scripts" if sys.platform == "win32" else "bin") / "python"
-
-    def run(*arguments):
-        done = subprocess.run([python, *arguments], cwd=tmp_path, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
-
-    run("-m", "pip", "install", "--no-compile", ROOT)
-    run("-m", "fisplug", "new-plugin", "my-tsk")
-    run("-m", "pip", "install", "--no-compile", "./my-tsk[test]")
-    assert " passed" in run("-m", "pytest", "my-tsk")
-    assert "preset my-tsk: 3 passed" in run("-m", "fisplug", "check", "my-tsk")
-    readme = (tmp_path / "my-tsk" / "README.md").read_text()
-    assert "MyTskMembership(" in run("-c", readme.split("```python")[1].removesuffix("```\n"))

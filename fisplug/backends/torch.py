@@ -20,12 +20,13 @@ from fisplug.interfaces.threads import NativePool
 @cache
 def _torch() -> Any:
     try:
-        return import_module("torch")
+        import torch
     except ImportError as error:
         raise ImportError(
             "backend='torch' and device='cuda' need PyTorch. Run `pip install torch`, or use "
             "backend='numpy' on the CPU."
         ) from error
+    return torch
 
 
 class _IntraOp(NativePool):

@@ -12,8 +12,9 @@ from sklearn.utils.metaestimators import available_if
 
 from fisplug.arrays import Array, HostArray, Namespace, softmax
 from fisplug.backends.selection import home_of
-from fisplug.estimators.base import ATTRIBUTES_DOC, BaseTSK, Targets, on_host
-from fisplug.estimators.parameters import PARAMETERS_DOC
+from fisplug.estimators.base import BaseTSK, Call, Targets
+from fisplug.estimators.fitted import on_host
+from fisplug.estimators.parameters import ATTRIBUTES_DOC, PARAMETERS_DOC
 from fisplug.estimators.validation import check_lengths, read_labels
 from fisplug.interfaces.component import Range
 from fisplug.scaler import Scaler
@@ -45,7 +46,7 @@ class TSKClassifier(ClassifierMixin, BaseTSK):  # type: ignore[misc]
             )
         if classes is None and not self.__sklearn_is_fitted__():
             raise ValueError("classes must be passed on the first call to partial_fit.")
-        return self._fit_chunk(X, y, sample_weight, classes=classes)
+        return self._fit_chunk(X, y, sample_weight, classes)
 
     def predict(self, X: Any) -> Array:
         """The label with the largest output. Text labels always come as a NumPy array."""
@@ -97,22 +98,18 @@ class TSKClassifier(ClassifierMixin, BaseTSK):  # type: ignore[misc]
             )
         return labels, weights * factors[codes]
 
-    def _encode(
-        self, y: HostArray, weights: HostArray | None, *, resume: bool, **known: Any
-    ) -> Targets:
-        listed = known.get("outputs", known.get("classes"))
+    def _encode(self, y: HostArray, weights: HostArray | None, call: Call) -> Targets:
+        listed = call.outputs
         classes = np.unique(y if listed is None else read_labels(on_host(listed)))
-        if not resume:
+        if not call.resume:
             self.classes_ = classes
         if len(self.classes_) == 1:
             raise ValueError(f"y has only one class, {self.classes_[0]}: at least 2 are needed.")
         if listed is not None and classes.tolist() != self.classes_.tolist():
             raise ValueError(f"classes is {classes}, but was {self.classes_} on the first call.")
-        if (resume or listed is not None) and (
-            new := set(np.unique(y).tolist()) - set(self.classes_.tolist())
-        ):
+        if (call.resume or listed is not None) and len(new := np.setdiff1d(y, self.classes_)):
             raise ValueError(
-                f"y has the labels {sorted(new)}, which are not among {self.classes_}."
+                f"y has the labels {new.tolist()}, which are not among {self.classes_}."
             )
         codes = np.searchsorted(self.classes_, y).astype(np.min_scalar_type(len(self.classes_)))
         return codes[:, None] == np.arange(len(self.classes_)), codes

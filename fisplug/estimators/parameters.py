@@ -87,6 +87,24 @@ str or component, default=None
         Threads within one call; results do not depend on it. None uses as many as the array
         library would, which inside a joblib worker is that worker's share.
 """
+ATTRIBUTES_DOC = """
+    loss_curve_ : list of float
+        The training loss before each epoch's update.
+    validation_curve_ : list of float
+        With early stopping, the loss on the held-out rows after each epoch's update.
+    phases_ : tuple
+        For each phase before the last: its `loss_curve`, `gates`, and the `features` and `rules`
+        that it kept. The other attributes describe the last phase.
+    n_iter_ : int
+        The number of epochs that ran.
+    support_ : array of shape (n_features_in_,)
+        Which columns the model reads: those that vary in training and survive any pruning.
+    feature_importances_ : array of shape (n_features_in_,)
+    n_rules_ : int
+    n_features_in_ : int
+    feature_names_in_ : ndarray of str
+        Only when fitted on a data frame with string column names.
+"""
 
 
 @dataclass(repr=False, eq=False)

@@ -12,8 +12,9 @@ from sklearn.utils.metaestimators import available_if
 
 from fisplug.arrays import Array, HostArray
 from fisplug.backends.selection import HOST
-from fisplug.estimators.base import ATTRIBUTES_DOC, BaseTSK, Targets, on_host
-from fisplug.estimators.parameters import PARAMETERS_DOC
+from fisplug.estimators.base import BaseTSK, Call, Targets
+from fisplug.estimators.fitted import on_host
+from fisplug.estimators.parameters import ATTRIBUTES_DOC, PARAMETERS_DOC
 from fisplug.estimators.validation import check_ranges
 from fisplug.model import Runner
 from fisplug.scaler import Scaler, column_stats
@@ -73,20 +74,11 @@ class TSKRegressor(RegressorMixin, BaseTSK):  # type: ignore[misc]
     ) -> tuple[HostArray, HostArray | None]:
         return check_array(y, ensure_2d=False, dtype=np.float64, input_name="y"), weights
 
-    def _encode(
-        self, y: HostArray, weights: HostArray | None, *, resume: bool, **known: Any
-    ) -> Targets:
+    def _encode(self, y: HostArray, weights: HostArray | None, call: Call) -> Targets:
         table = y.reshape(len(y), -1)
-        if not resume:
+        if not call.resume:
             self._flat_target = y.ndim == 1
-            names, count = list(known["names"]), table.shape[1]
-            if len(names) != count or not all(name and isinstance(name, str) for name in names):
-                names = list(
-                    known.get("outputs", ["y"] if count == 1 else [f"y{c}" for c in range(count)])
-                )
-            elif count > 1 and names != list(known.get("outputs", names)):
-                raise ValueError(f"y must have the rules' targets, in order: {known['outputs']}.")
-            self._target_names = list(map(str, names))
+            self._target_names = _target_names(call, table.shape[1])
             self._fit_target_scaler(table, None if weights is None else weights / weights.mean())
         if table.shape[1] != (expected := len(self._target_scaler.unit)):
             raise ValueError(f"y has {table.shape[1]} targets, and the model has {expected}.")
@@ -101,3 +93,13 @@ class TSKRegressor(RegressorMixin, BaseTSK):  # type: ignore[misc]
         # Rounding must stay near 1e-4 deviations, and the farthest row's output must stay finite.
         resolved = (np.abs(mean) <= 1e3 * deviation) & (deviation > 1e-18) & (deviation < 1e18)
         self._fits_float32 = bool(resolved.all())
+
+
+def _target_names(call: Call, count: int) -> list[str]:
+    """Those of y's columns, or else of the written rules, or else numbers."""
+    names = list(getattr(call.y, "columns", [getattr(call.y, "name", None)]))
+    if len(names) != count or not all(name and isinstance(name, str) for name in names):
+        names = call.outputs or (["y"] if count == 1 else [f"y{c}" for c in range(count)])
+    elif count > 1 and call.outputs and names != list(call.outputs):
+        raise ValueError(f"y must have the rules' targets, in order: {call.outputs}.")
+    return list(map(str, names))

@@ -16,9 +16,11 @@ from fisplug.network import Values
 from fisplug.recipe import Recipe
 from fisplug.training.calibration import Evidence
 from fisplug.training.data import TrainingSet
+from fisplug.training.gram import GramObjective, suits_gram
 from fisplug.training.least_squares import LeastSquares
-from fisplug.training.objectives import Tile, objective_for
+from fisplug.training.objectives import Objective, Tile
 from fisplug.training.stability import diverged, safe_rate
+from fisplug.training.tiled import TiledObjective
 
 CALIBRATION_ROWS = 20_000
 
@@ -152,6 +154,11 @@ class GradientTrainer(Trainer):
         xp, optimizer = self.runner.xp, self.recipe.optimizer
         vector, rest = optimizer.update(xp, state[0], gradient, state[1:], self._rate)
         return (vector, *rest), loss
+
+
+def objective_for(runner: Runner, recipe: Recipe, data: TrainingSet) -> Objective:
+    form = GramObjective if suits_gram(runner, recipe, data) else TiledObjective
+    return form(runner, recipe, data)
 
 
 def _alike(first: State, second: State) -> bool:

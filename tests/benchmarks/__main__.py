@@ -15,6 +15,7 @@ from fisplug.reproduction.report import environment
 from tests import articles
 from tests.benchmarks.default import default
 from tests.benchmarks.families import families
+from tests.benchmarks.interfaces import interfaces
 from tests.benchmarks.sizes import growth, mapped
 from tests.benchmarks.workloads import (
     LEUKEMIA,
@@ -159,6 +160,7 @@ def main(wanted):
             memory,
             growth,
             mapped,
+            interfaces,
             cuda,
         )
     }

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 import fisplug
 from fisplug import TSKClassifier
-from fisplug.training.objectives import GramObjective
+from fisplug.training.gram import GramObjective
 from tests.support import both_estimators, raw_outputs, table
 
 

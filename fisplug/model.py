@@ -72,6 +72,8 @@ class Runner:
         self.values: Values = map_arrays(
             lambda array: backend.from_numpy(array.astype(dtype, copy=False)), model.values
         )
+        sizes = (a.size for params in model.values.values() for a in params.values())
+        self._largest_param = max(sizes) * self.itemsize if self.circuit.is_all_products else 0
         self._x_scaler = model.x_scaler.on(backend)
         self._z_scaler = model.z_scaler and model.z_scaler.on(backend)
         whole = model.network.n_features == len(model.support)
@@ -91,7 +93,7 @@ class Runner:
     def cut(self, n_rows: int, *, antecedents: bool = True) -> list[slice]:
         network, row_size = self.network, self.circuit.row_size(antecedents=antecedents)
         products = max(row_size, network.n_rules * network.n_outputs * network.consequent_size)
-        return self.tiler.cut(n_rows, row_size * self.itemsize, products)
+        return self.tiler.cut(n_rows, row_size * self.itemsize, products, self._largest_param)
 
     def read(self, rows: Array) -> Array:
         """The columns that the model uses, still in the user's units."""

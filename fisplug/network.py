@@ -71,7 +71,9 @@ class Circuit:
         # A t-norm that sums logarithms needs no (N, R, D) array; perhaps no (N, S, D) one either.
         self._power = network.tnorm.product_power(network.rule_size)
         plain = table is None and columns is None
-        self._skips_sets = self._power is not None and plain and network.membership.has_log_product
+        self.is_all_products = (
+            self._power is not None and plain and network.membership.has_log_product
+        )
 
     def prepare_gradients(self, values: Values, kinds: Container[str]) -> None:
         """Find the stages of these kinds that lack a pullback, and trace them from now on."""
@@ -91,7 +93,7 @@ class Circuit:
         if network.columns is not None:
             # Each tile's gradient is as large as a row of it, so a tile must have many rows.
             return max(size, network.columns.size // 8)
-        if not antecedents or self._skips_sets:
+        if not antecedents or self.is_all_products:
             return size
         depth = max(network.n_rules, network.n_sets) if self._power is None else network.n_sets
         return max(size, depth * network.n_features)
@@ -154,7 +156,7 @@ class Circuit:
 
     def _log_strengths(self, values: Values, x: Array) -> tuple[Array, Backward]:
         network, wiring, power = self.network, self._wiring, self._power or 0.0
-        if self._skips_sets:
+        if self.is_all_products:
             logs, sum_pullback = network.membership.log_product(self.xp, values["membership"], x)
             return logs * power, lambda g: {"membership": sum_pullback(g * power)[0]}
 

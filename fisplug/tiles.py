@@ -38,9 +38,13 @@ class Tiler:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def cut(self, n_rows: int, row_bytes: int, row_products: int = 0) -> list[slice]:
+    def cut(
+        self, n_rows: int, row_bytes: int, row_products: int = 0, fixed_bytes: int = 0
+    ) -> list[slice]:
         """Tiles of nearly equal size; an even number, if several, so that cores finish together."""
         count = math.ceil(n_rows * row_bytes / self.backend.tile_bytes)
+        if fixed_bytes:  # work that every tile repeats must not outweigh that on its rows
+            count = min(count, max(2, n_rows * row_bytes // fixed_bytes))
         # Setting the library's threads aside takes time, and for small products it starts none.
         if count > 1 or n_rows * (row_products or row_bytes) > 2**15:
             self.take_over_threads()

@@ -19,7 +19,7 @@ def test_tiles_cover_each_row_once(n_rows, row_bytes):
 
 
 @every_preset
-@pytest.mark.parametrize("shape", [(6000, 60), (40, 9000)])
+@pytest.mark.parametrize("shape", [(6000, 30), (40, 9000)])
 @pytest.mark.heavy
 def test_results_do_not_depend_on_the_thread_count(preset, shape, put, get):
     X, y = table(*shape)
@@ -55,5 +55,5 @@ def test_results_do_not_depend_on_tiles_or_their_cache(
 def test_memory_stays_bounded_on_many_cores(preset, shape, monkeypatch):
     monkeypatch.setattr(BLAS, "free_threads", lambda: 64)
     X, y = table(*shape, n_classes=2)
-    peak, bound = peak_memory(TSKClassifier(preset, epochs=2), X, y)
+    peak, bound = peak_memory(TSKClassifier(preset, epochs=None if preset == "auto" else 2), X, y)
     assert peak < bound

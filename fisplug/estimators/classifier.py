@@ -20,6 +20,8 @@ from fisplug.interfaces.component import Range
 from fisplug.scaler import Scaler
 from fisplug.training.calibration import Evidence, temperature
 
+MAX_TARGETS = 2_000_000_000
+
 
 @dataclass(repr=False, eq=False, kw_only=True)
 class TSKClassifier(ClassifierMixin, BaseTSK):  # type: ignore[misc]
@@ -110,6 +112,11 @@ class TSKClassifier(ClassifierMixin, BaseTSK):  # type: ignore[misc]
         if (call.resume or listed is not None) and len(new := np.setdiff1d(y, self.classes_)):
             raise ValueError(
                 f"y has the labels {new.tolist()}, which are not among {self.classes_}."
+            )
+        if len(y) * len(self.classes_) > MAX_TARGETS:
+            raise ValueError(
+                f"{len(y):,} rows times {len(self.classes_):,} classes is above the limit of "
+                f"{MAX_TARGETS:,}. If y is a quantity, use TSKRegressor."
             )
         codes = np.searchsorted(self.classes_, y).astype(np.min_scalar_type(len(self.classes_)))
         return codes[:, None] == np.arange(len(self.classes_)), codes

@@ -17,10 +17,14 @@ import numpy as np
 from fisplug.arrays import HostArray
 
 DOCUMENT = "fisplug.json"
-MAX_DOCUMENT_BYTES = 2**28
+MAX_FILE_BYTES, MAX_DOCUMENT_BYTES = 2**34, 2**28
 
 
 class NotAnArchive(ValueError):
+    pass
+
+
+class TooLarge(ValueError):
     pass
 
 
@@ -51,9 +55,13 @@ def write(path: str | os.PathLike[str], document: dict[str, Any]) -> None:
         return {"npy": f"{len(arrays) - 1}.npy"}
 
     text = json.dumps(document, default=refer, indent=1)
-    if len(text) > MAX_DOCUMENT_BYTES:
-        raise ValueError(
-            f"The model's names and settings take more than {MAX_DOCUMENT_BYTES:,} bytes."
+    if (
+        len(text) > MAX_DOCUMENT_BYTES
+        or 1.01 * sum(a.nbytes for a in arrays) + len(text) > MAX_FILE_BYTES
+    ):
+        raise TooLarge(
+            f"A model file holds at most {MAX_FILE_BYTES:,} bytes, "
+            f"{MAX_DOCUMENT_BYTES:,} of them text."
         )
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(DOCUMENT), text)
@@ -70,13 +78,15 @@ def read(file: BinaryIO) -> Any:
     ours = head[:4] == b"PK\3\4"[: len(head)] and DOCUMENT.encode().startswith(head[30:])
     if not (head and ours):
         raise NotAnArchive
+    if (size := file.seek(0, os.SEEK_END)) > MAX_FILE_BYTES:
+        raise TooLarge(f"it has {size:,} bytes, and the limit is {MAX_FILE_BYTES:,}")
     with zipfile.ZipFile(file) as archive:
         members = {member.filename: member for member in archive.infolist()}
         sizes = (max(member.file_size, member.compress_size) for member in members.values())
-        if sum(sizes) > file.seek(0, os.SEEK_END) or any(m.compress_type for m in members.values()):
+        if sum(sizes) > size or any(m.compress_type for m in members.values()):
             raise ValueError("its parts are compressed, or larger than itself")
         if members[DOCUMENT].file_size > MAX_DOCUMENT_BYTES:
-            raise ValueError(f"its settings take more than {MAX_DOCUMENT_BYTES:,} bytes")
+            raise TooLarge(f"its settings take more than {MAX_DOCUMENT_BYTES:,} bytes")
 
         def resolve(item: dict[str, Any]) -> Any:
             return _array(archive.read(members.pop(item["npy"]))) if set(item) == {"npy"} else item

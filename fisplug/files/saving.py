@@ -73,6 +73,8 @@ def load(path: str | os.PathLike[str]) -> BaseTSK:
                 return _estimator(document)
         except archive.NotAnArchive:
             raise ValueError(f"{path} is not a fisplug model file.") from None
+        except archive.TooLarge as error:
+            raise ValueError(f"{path} is too large to load: {error}.") from None
         except MissingPluginError as error:
             raise ValueError(f"{path} cannot be loaded here. {error}") from None
         except Exception as error:

@@ -37,7 +37,7 @@ class ResponseSurfaceDisplay(Display):
         *,
         features: Sequence[str | int] | None = None,
         output: Any = None,
-        resolution: int = 100,
+        resolution: int | None = None,
         ax: Any = None,
     ) -> Self:
         """A classifier shows the predicted class, or the probability of the class `output`."""
@@ -45,6 +45,8 @@ class ResponseSurfaceDisplay(Display):
         model, columns = view.progress.model, shown_columns(view, features, 2, effect=0)
         if len(set(columns)) != 2 or len(columns) != 2:
             raise ValueError("A response surface needs two different features.")
+        cost = model.network.n_rules * model.network.rule_size + len(model.support)
+        resolution = resolution or int(np.clip((3e7 / cost) ** 0.5, 25, 150))
         grids = [
             np.linspace(model.stats.minimum[d], model.stats.maximum[d], resolution) for d in columns
         ]

@@ -1,3 +1,4 @@
+import math
 from dataclasses import dataclass
 from typing import final
 
@@ -38,10 +39,15 @@ class Adam(Optimizer):
         mean, square, count = state[0] * self.beta1, state[1] * self.beta2, state[2] + 1
         mean += gradient
         square += gradient * gradient
-        root = xp.sqrt((1 - self.beta2**count) / (1 - self.beta2))
+        root = xp.sqrt(_total_weight(xp, self.beta2, count))
         divisor = xp.sqrt(square)
         divisor += self.eps * root
         step = mean / divisor
-        step *= root * (rate * (self.beta1 - 1)) / (1 - self.beta1**count)
+        step *= -rate * root / _total_weight(xp, self.beta1, count)
         step += vector
         return step, (mean, square, count)
+
+
+def _total_weight(xp: Namespace, beta: float, count: Array) -> Array:
+    """1 + beta + ... + beta^(count - 1), with all its digits in float32."""
+    return xp.expm1(count * math.log(max(beta, 1e-30))) / (beta - 1)

@@ -148,6 +148,7 @@ class Fitting:
 
     def _resume(self, earlier: Progress, support: HostArray) -> Candidate:
         recipe, model = self._recipes(None, support)[0], earlier.model
+        model = replace(model, dtype=self.data.host_targets.dtype.name)
         if (support != model.support).any():
             model = grown(model, Starter(self.data, self.stats, support, self.random).model(recipe))
         return Candidate(recipe, model)

@@ -15,6 +15,16 @@ from fisplug.scaler import Scaler, reach
 from fisplug.training.data import TrainingSet
 from fisplug.wiring import compact_table
 
+MAX_VALUES = 500_000_000
+
+
+def _check_size(count: int, what: str, n_features: int, n_outputs: int) -> None:
+    if count * n_features * (n_outputs + 2) > MAX_VALUES:
+        raise ValueError(
+            f"{count:,} {what} on {n_features:,} features with {n_outputs:,} outputs would take "
+            f"more than {MAX_VALUES:,} values, which is the limit. Use fewer {what} or features."
+        )
+
 
 class Starter:
     """Builds models for one table. Recipes that agree on the scaling or the sets share them."""
@@ -32,10 +42,12 @@ class Starter:
 
     def model(self, recipe: Recipe) -> Model:
         n_features, n_sets = len(recipe.n_sets), int(recipe.n_sets.max())
+        n_outputs = self._data.host_targets.shape[1]
+        _check_size(n_sets, "sets", n_features, n_outputs)
         heads = recipe.rule_base.heads(n_features, self._random)
         table = compact_table(recipe.rule_base.table(recipe.n_sets), recipe.n_sets)
-        sizes = n_sets, n_features, self._data.host_targets.shape[1]
-        network = Network(*recipe.stages, *sizes, table)
+        network = Network(*recipe.stages, n_sets, n_features, n_outputs, table)
+        _check_size(network.n_rules, "rules", n_features, n_outputs)
         scaler = self._once(self._scaler, recipe, recipe.scaling)
         sample = self._sample(scaler)
         if heads is None:

@@ -165,6 +165,17 @@ def test_labels_come_back_as_given(labels, container):
     assert type(predicted[0]) is type(y[0])
 
 
+@every_preset
+def test_text_labels_in_a_frame_with_a_class_of_one_row(preset):
+    X, y = table(n_classes=2)
+    frame, labels = pd.DataFrame(X).convert_dtypes(), np.array(["a", "b"], object)[y]
+    labels[0] = "rare"
+    model = TSKClassifier(preset, epochs=5, random_state=0)
+    expected = model.fit(X, np.unique(labels, return_inverse=True)[1]).predict_proba(X)
+    assert_array_equal(model.fit(frame, labels).predict_proba(frame), expected)
+    assert model.classes_.tolist() == ["a", "b", "rare"]
+
+
 @pytest.mark.parametrize("dtype", ["Int64", "boolean", "string"])
 def test_nullable_labels_come_back_as_given(dtype):
     X, y = table(n_classes=2)

@@ -138,9 +138,15 @@ def test_a_preset_can_be_an_instance_that_follows_the_shape():
 
 
 @pytest.mark.parametrize("params", [{"n_sets": 2}, {"n_sets": 5}, {"init": "kmeans"}], ids=str)
-def test_an_override_keeps_the_presets_other_parts(params):
-    summary = TSKClassifier("ayatsk", epochs=2, **params).fit(*table()).summary()
-    assert all(name in summary for name in ("CompositeExponential(k=2.0)", "Yager(", "Adam("))
+@every_preset
+def test_an_override_keeps_the_presets_other_parts(preset, params):
+    def parts(**params):
+        model = TSKClassifier(preset, epochs=2, random_state=0, **params).fit(*table())
+        return [
+            type(stage) for stage in model._model.network.stages
+        ], model._model.network.membership
+
+    assert parts(**params) == parts()
 
 
 def test_summary():

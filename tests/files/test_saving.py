@@ -181,3 +181,12 @@ def test_a_bad_file_says_which_way_it_is_bad(message, spoil, path):
     spoil(path)
     with pytest.raises(ValueError, match=message):
         fisplug.load(path)
+
+
+@pytest.mark.parametrize("limit", ["MAX_FILE_BYTES", "MAX_DOCUMENT_BYTES"])
+def test_the_limits_hold_both_ways(limit, path, monkeypatch):
+    monkeypatch.setattr(archive, limit, 1000)
+    with pytest.raises(ValueError, match="holds at most"):
+        fisplug.save(TSKClassifier().fit(X, Y), path)
+    with pytest.raises(ValueError, match=r"too large to load.*1,000"):
+        fisplug.load(FIXTURES / "v1-ayatsk.fisplug")

@@ -58,5 +58,8 @@ class JitteredKMeans(Initializer):
         self, sample: Sample, n_sets: int, random: np.random.RandomState
     ) -> tuple[HostArray, HostArray]:
         center, _ = KMeans().place(sample, n_sets, random)
+        # On a cluster of one row the gradient is pure rounding, which Adam would take for a
+        # direction. So the seed, and not the rounding, moves the centres off their rows.
+        center = center + random.normal(0, self.width / 100, center.shape)
         # Among a million draws, some would be so near zero as to silence their rule.
         return center, random.normal(self.width, self.deviation, center.shape).clip(self.width / 10)

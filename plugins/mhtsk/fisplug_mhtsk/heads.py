@@ -21,7 +21,7 @@ class RandomHeads(RuleBase):
     Up to 1000 features there are enough heads to see 85% of them.
     """
 
-    n_heads: int | None = parameter(None, at_least=1, whole=True, optional=True)
+    n_heads: int | None = parameter(None, at_least=1, below=100_000, whole=True, optional=True)
     head_size: int | None = parameter(None, at_least=1, whole=True, optional=True)
 
     def table(self, n_sets: HostArray) -> HostArray:

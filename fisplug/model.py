@@ -50,7 +50,8 @@ def assembled(
     layouts = [layout] * 3 + [replace(layout, n_features=network.consequent_size)]
     values = {
         stage.kind: {
-            name: np.array(array, dtype) for name, array in stage.initial_params(own).items()
+            name: np.array(array, dtype, order="C")
+            for name, array in stage.initial_params(own).items()
         }
         for stage, own in zip(network.stages, layouts, strict=True)
     }

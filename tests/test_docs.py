@@ -3,12 +3,15 @@ import runpy
 import sys
 from types import ModuleType
 
+import matplotlib
 import pytest
 
 from fisplug.catalogue import as_markdown
 from fisplug.registry import Registry, registry
 from fisplug.testing import check
 from tests.support import ROOT
+
+matplotlib.use("agg")
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -54,13 +57,17 @@ def test_the_reference_is_up_to_date():
 @pytest.mark.parametrize(
     "path", sorted((ROOT / "docs/examples").glob("*.py")), ids=lambda p: p.stem
 )
-def test_examples_train(path):
+def test_examples_train(path, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     example = runpy.run_path(str(path))
     assert example["model"].score(example["X"], example["y"]) > 0.9
+    assert (
+        "label" not in example or (example["label"] == example["model"].predict(example["X"])).all()
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        text = (page.parent / target if target else page).read_text("utf-8")
+        text = (page.parent / target if target else page).read_text("utf-8", errors="replace")
         assert not anchor or f"# {anchor.replace('-', ' ')}\n" in text.lower().replace(",", "")

@@ -97,9 +97,9 @@ ATTRIBUTES_DOC = """
         that it kept. The other attributes describe the last phase.
     n_iter_ : int
         The number of epochs that ran.
-    support_ : array of shape (n_features_in_,)
+    support_ : array of shape (n_columns,)
         Which columns the model reads: those that vary in training and survive any pruning.
-    feature_importances_ : array of shape (n_features_in_,)
+    feature_importances_ : array of shape (n_columns,)
     n_rules_ : int
     n_features_in_ : int
     feature_names_in_ : ndarray of str

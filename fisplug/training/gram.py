@@ -39,7 +39,7 @@ class GramObjective(Objective):
 
     def loss_and_gradient(self, vector: Array, batch: Tile | None = None) -> tuple[Array, Array]:
         loss, slope = total_and_slope(
-            self._data.backend, self._loss, self._outputs(vector), self._targets, self._weights
+            self._runner, self._loss, self._outputs(vector), self._targets, self._weights
         )
         return loss / len(self._data), self._runner.xp.reshape(slope, (-1,)) / len(self._data)
 

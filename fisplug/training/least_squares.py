@@ -85,7 +85,10 @@ class LeastSquares:
 
     def _put(self, params: dict[str, HostArray]) -> Params:
         dtype = self._data.host_targets.dtype
-        return {name: self._data.backend.from_numpy(p.astype(dtype)) for name, p in params.items()}
+        return {
+            name: self._data.backend.from_numpy(p.astype(dtype, order="C"))
+            for name, p in params.items()
+        }
 
     def _descend(self, params: dict[str, HostArray]) -> tuple[dict[str, HostArray], HostArray]:
         """Minimise another loss: fit least squares to outputs - slope, again and again.
@@ -99,7 +102,7 @@ class LeastSquares:
 
         def look(params: dict[str, HostArray]) -> tuple[HostArray, float, HostArray]:
             outputs: Array = runner.with_values(consequent=self._put(params)).outputs(data.X)
-            losses, slope = losses_and_slope(data.backend, self._recipe.loss, outputs, data.targets)
+            losses, slope = losses_and_slope(runner, self._recipe.loss, outputs, data.targets)
             return get(outputs), float(data.mean(losses)) * len(data), get(slope)
 
         before, step = params, 1.0

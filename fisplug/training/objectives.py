@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fisplug.arrays import Array
-from fisplug.interfaces.backend import Backend
 from fisplug.interfaces.learning import Loss
 from fisplug.interfaces.stages import Stage
+from fisplug.model import Runner
 from fisplug.network import Values
 
 
@@ -63,20 +63,20 @@ class Objective(ABC):
 
 
 def losses_and_slope(
-    backend: Backend, loss: Loss, outputs: Array, targets: Array
+    runner: Runner, loss: Loss, outputs: Array, targets: Array
 ) -> tuple[Array, Array]:
     """Each row's loss, and its gradient by the outputs."""
-    slope = loss.gradient(backend.xp, outputs, targets)
+    slope = loss.gradient(runner.xp, outputs, targets)
     if slope is not None:
-        return loss.row_losses(backend.xp, outputs, targets), slope
-    losses, pullback = backend.derive(loss.row_losses, outputs, targets)
-    return losses, pullback(backend.xp.ones_like(losses))
+        return loss.row_losses(runner.xp, outputs, targets), slope
+    losses, pullback = runner.tiler.backend.derive(loss.row_losses, outputs, targets)
+    return losses, pullback(runner.xp.ones_like(losses))
 
 
 def total_and_slope(
-    backend: Backend, loss: Loss, outputs: Array, targets: Array, weights: Array | None
+    runner: Runner, loss: Loss, outputs: Array, targets: Array, weights: Array | None
 ) -> tuple[Array, Array]:
-    losses, slope = losses_and_slope(backend, loss, outputs, targets)
+    losses, slope = losses_and_slope(runner, loss, outputs, targets)
     if weights is not None:
         losses, slope = losses * weights[:, 0], slope * weights
-    return backend.xp.sum(losses, axis=0), slope
+    return runner.xp.sum(losses, axis=0), slope

@@ -61,7 +61,7 @@ class TiledObjective(Objective):
             tile = self._load(rows)
             outputs, _, backward = self._forward(values, tile, evening)
             loss, slope = total_and_slope(
-                self._data.backend, self._recipe.loss, outputs, tile.targets, tile.row_weights
+                runner, self._recipe.loss, outputs, tile.targets, tile.row_weights
             )
             return xp.concat([*self._packing.flatten(backward(slope)), loss[None]])
 

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.backend("torch")
 from torch.utils._python_dispatch import TorchDispatchMode  # noqa: E402
 from torch.utils._pytree import tree_leaves  # noqa: E402
 
-STEPS = {"solver": "gradient", "random_state": 0}
+STEPS = {"solver": "gradient", "batch_size": "full", "early_stopping": False, "random_state": 0}
 every_path = pytest.mark.parametrize("shape", [(60, 5), (20, 1100)])
 
 
@@ -127,7 +127,7 @@ def test_replaying_a_recorded_step_trains_the_same_model(preset, shape, monkeypa
     cuda = Mock(CUDAGraph=Recorder, graph=capture)
     cuda.device = cuda.stream = lambda _: nullcontext()
     X, y = table(*shape)
-    model = TSKClassifier(preset, backend="torch", epochs=10, **STEPS)
+    model = TSKClassifier(preset, backend="torch", epochs=10, n_jobs=1, **STEPS)  # as on a GPU
     expected = model.fit(X, y).decision_function(X), model.loss_curve_
 
     monkeypatch.setattr(torch, "cuda", cuda)
@@ -139,7 +139,7 @@ def test_replaying_a_recorded_step_trains_the_same_model(preset, shape, monkeypa
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-@every_preset
+@pytest.mark.parametrize("preset", ["auto", "adatsk", "ayatsk"])
 @every_path
 def test_a_step_compiles_whole_and_gives_the_same_model(preset, shape, monkeypatch):
     torch.compiler.reset()

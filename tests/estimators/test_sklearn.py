@@ -22,6 +22,7 @@ UNLIKE_COPIES = {
     **dict.fromkeys(["tsk", "htsk", "logtsk", "mhtsk"], "it clusters"),
     **dict.fromkeys(["dombi", "admtsk", "aletsk"], "it trains in batches"),
     **dict.fromkeys(["dg-tsk", "dg-aletsk"], "it makes a rule of each sample"),
+    "adptsk": "it batches from 500 rows on, and below that its softmin amplifies rounding",
     "adatsk-paper": "over 1000 steps, rounding moves the ceiling in q",
 }
 

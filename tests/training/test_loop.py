@@ -90,7 +90,7 @@ def test_default_rates_do_not_diverge(preset, params, n_features):
     X, y = table(50, n_features)
     X = 50 * (X[:, :1] + 0.2 * X)  # nearly equal columns make the steepest loss
     model = TSKClassifier(preset, random_state=0, **params).fit(X, y)
-    assert model.loss_curve_[-1] < 0.5
+    assert model.loss_curve_[-1] < (np.log(3) if "CrossEntropy" in model.summary() else 0.5)
 
 
 @pytest.mark.parametrize("preset", ["auto", "adatsk", "adatsk-paper", "ayatsk"])

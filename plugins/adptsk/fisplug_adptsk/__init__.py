@@ -55,9 +55,9 @@ class AdpSoftmin(PowerMean):
 
 def _rate(shape: Shape) -> float:
     """The article's 0.001 is for classifying wide data. On narrow data it stops far too early."""
-    if shape.n_features > 1000 and shape.is_classification:
-        return 0.001
-    return min(0.01, (1 if shape.is_classification else 0.1) / shape.n_features)
+    if not shape.is_classification:
+        return min(0.01, 0.1 / shape.n_features)
+    return 0.001 if shape.n_features > 1000 else min(0.01, 1 / shape.n_features)
 
 
 ADPTSK = Preset(

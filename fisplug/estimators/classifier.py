@@ -53,7 +53,12 @@ class TSKClassifier(ClassifierMixin, BaseTSK):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         """The label with the largest output. Text labels always come as a NumPy array."""
         home = home_of(X)
-        winners = self._from_outputs(lambda xp, outputs: xp.argmax(outputs, axis=1), X, "predict")
+
+        def strongest(xp: Namespace, outputs: Array) -> Array:
+            short = outputs.shape[1] < 2**15  # on a huge table these are much of the memory
+            return xp.astype(xp.argmax(outputs, axis=1), xp.int16 if short else xp.int32)
+
+        winners = self._from_outputs(strongest, X, "predict")
         labels = self.classes_[home.to_numpy(winners)]
         return home.from_numpy(labels) if labels.dtype.kind in "biuf" else labels
 

@@ -117,7 +117,9 @@ def memory():
     for shape in [(50, 100_000), (1_000_000, 50)]:
         X = np.random.default_rng(0).random(shape)
         for preset in ["auto", *PRESETS]:
-            peak, bound = peak_memory(TSKClassifier(preset, epochs=3), X, X[:, 0] > 0.5)
+            peak, bound = peak_memory(
+                TSKClassifier(preset, epochs=None if preset == "auto" else 3), X, X[:, 0] > 0.5
+            )
             rows.append(
                 [preset, "{:,} x {:,}".format(*shape), round(peak / 1e6), round(bound / 1e6)]
             )

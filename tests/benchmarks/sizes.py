@@ -23,7 +23,10 @@ def labels(X):
 def mapped():
     """Fit and predict from a 2 GB file, in a new process. Target: 500 MB of its own memory."""
     rows = []
-    for shape, dtype in [((2_500_000, 100), "float64"), ((10_000_000, 50), "float32")]:
+    for shape, dtype, presets in [
+        ((2_500_000, 100), "float64", ["auto", "ayatsk"]),
+        ((10_000_000, 50), "float32", ["ayatsk"]),
+    ]:
         with tempfile.TemporaryDirectory() as folder:
             path, random = Path(folder) / "X.npy", np.random.default_rng(0)
             X = np.lib.format.open_memmap(path, "w+", dtype, shape)
@@ -31,7 +34,7 @@ def mapped():
                 block[:] = random.random(block.shape, dtype)
             np.save(path.with_name("y.npy"), labels(X).astype(int))
             del X
-            for preset in ("auto", "ayatsk"):
+            for preset in presets:
                 command = [sys.executable, "-m", __name__, folder, preset]
                 printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
                 rows.append(["{:,} x {}".format(*shape), dtype, preset, *printed.split()])

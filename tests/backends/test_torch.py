@@ -15,9 +15,9 @@ from tests.interfaces.test_stages import Cauchy
 from tests.support import every_preset, table
 
 torch = pytest.importorskip("torch")
+pytest.importorskip("torch._dynamo")  # a dispatch mode loads it, which fails once CUDA is mocked
 pytestmark = pytest.mark.backend("torch")
 
-import torch._dynamo  # noqa: E402  (a dispatch mode loads it, which fails once CUDA is mocked)
 from torch.utils._python_dispatch import TorchDispatchMode  # noqa: E402
 from torch.utils._pytree import tree_leaves  # noqa: E402
 

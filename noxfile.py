@@ -11,13 +11,15 @@ nox.options.reuse_existing_virtualenvs = True
 
 PROJECT = nox.project.load_toml("pyproject.toml")
 TEST_TOOLS = nox.project.dependency_groups(PROJECT, "test")
+PYTEST = [tool for tool in TEST_TOOLS if tool.startswith("pytest")]
 # Pinned so that checks and benchmarks are repeatable. Set FISPLUG_TORCH to try another release.
 TORCH = os.environ.get("FISPLUG_TORCH", "torch==2.13.0")
 JAX_EXAMPLE = "./docs/examples/fisplug-jax"
 
 
-def install(session, *packages):
-    session.install(*packages, *TEST_TOOLS, "--editable", ".")
+def install(session, *packages, tools=TEST_TOOLS):
+    # Compiling every module of these packages takes longer than the tests that use them.
+    session.install("--no-compile", *packages, *tools, "--editable", ".")
 
 
 def pytest(session, *arguments):
@@ -27,7 +29,8 @@ def pytest(session, *arguments):
 @nox.session
 def lint(session):
     """Check the style of all code, and the direction of imports."""
-    session.install("ruff==0.17.8", "import-linter>=2.5", "--editable", ".")
+    session.install("ruff==0.17.8", "import-linter>=2.5")
+    session.install("--no-deps", "--editable", ".")
     session.run("lint-imports", "--no-cache")
     session.run("ruff", "check", ".")
     session.run("ruff", "format", "--check", ".")
@@ -36,7 +39,7 @@ def lint(session):
 @nox.session
 def types(session):
     """Check the source's type annotations."""
-    session.install("mypy==2.5.0", "types-tabulate", "types-tqdm", "--editable", ".")
+    install(session, "mypy==2.5.0", "types-tabulate", "types-tqdm", tools=[])
     session.run("mypy")
 
 
@@ -50,36 +53,29 @@ def numpy(session):
 
 @nox.session
 def torch(session):
-    """Test on torch, on the CPU, with scikit-learn's array API checks for every library."""
+    """Test on torch, on the CPU, and on the second device of array-api-strict."""
     install(session, TORCH, "array-api-strict")
-    pytest(session, "--backend=torch")
-
-
-@nox.session
-def strict(session):
-    """Test on the second device of array-api-strict."""
-    install(session, "array-api-strict")
-    pytest(session, "--backend=strict")
+    pytest(session, "--backend=torch", "--backend=strict")
 
 
 @nox.session
 def jax(session):
     """Test the example backend, as the separate package that it is."""
-    install(session, JAX_EXAMPLE)
+    install(session, JAX_EXAMPLE, tools=PYTEST)
     pytest(session, f"{JAX_EXAMPLE}/tests")
 
 
 @nox.session
 def plugin(session):
     """Test a new plugin in a clean environment."""
-    install(session)
-    session.run("pytest", "-m", "installs and not slow", *session.posargs)
+    install(session, tools=PYTEST)
+    session.run("pytest", "tests/test_installs.py", "-m", "not slow", *session.posargs)
 
 
 @nox.session
 def docs(session):
     """Build the manual into docs/_build, with warnings as errors."""
-    session.install("furo", "myst-parser", "sphinx", "--editable", ".[plot]")
+    install(session, "furo", "matplotlib", "myst-parser", "sphinx", tools=[])
     session.run(
         "sphinx-build", "--fail-on-warning", "--fresh-env", "--quiet", "docs", "docs/_build"
     )
@@ -104,8 +100,8 @@ def slow(session):
 @nox.session(default=False)
 def installs(session):
     """Test the wheel, the sdist, a git URL and the README's commands, from the last commit."""
-    install(session, "build")
-    session.run("pytest", "-m", "installs and slow", *session.posargs)
+    install(session, "build", tools=PYTEST)
+    session.run("pytest", "tests/test_installs.py", "-m", "slow", *session.posargs)
 
 
 @nox.session(default=False)

@@ -1,6 +1,7 @@
 """Data and registry sweeps that several test modules share."""
 
 import os
+import re
 import tracemalloc
 from dataclasses import dataclass
 from functools import cache
@@ -28,6 +29,10 @@ class Quadratic(Consequent):
     def outputs(self, xp, params, z):
         linear = FirstOrder().outputs(xp, params, z)
         return linear + linear * linear / 2
+
+
+def code_of(page):
+    return "\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S))
 
 
 def names(kind):

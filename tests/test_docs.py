@@ -9,15 +9,11 @@ import pytest
 from fisplug.catalogue import as_markdown
 from fisplug.registry import Registry, registry
 from fisplug.testing import check
-from tests.support import ROOT
+from tests.support import ROOT, code_of
 
 matplotlib.use("agg")
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def code_of(page):
-    return "\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S))
 
 
 def run_page(page, monkeypatch):

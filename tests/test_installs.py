@@ -8,8 +8,7 @@ import venv
 
 import pytest
 
-from tests.support import ROOT
-from tests.test_docs import code_of
+from tests.support import ROOT, code_of
 
 pytestmark = pytest.mark.installs
 

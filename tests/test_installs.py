@@ -58,7 +58,8 @@ def test_each_way_to_install_reproduces_and_runs_the_quick_start(source, built, 
     assert re.search(
         r"ayatsk +membership__k=10 +wine +98.44 +98\.", python("-m", "fisplug", "reproduce")
     )
-    assert "THEN" in python("-c", code_of(ROOT / "README.md"))
+    for page in ("README.md", "docs/index.md"):
+        assert "THEN" in python("-c", code_of(ROOT / page))
 
 
 @pytest.mark.slow

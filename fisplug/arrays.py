@@ -30,8 +30,16 @@ def map_arrays(function: Callable[[Array], Any], tree: Any) -> Any:
     if isinstance(tree, dict):
         return {name: map_arrays(function, branch) for name, branch in tree.items()}
     if isinstance(tree, tuple):
-        return tuple(map_arrays(function, branch) for branch in tree)
+        branches = [map_arrays(function, branch) for branch in tree]
+        return getattr(tree, "_make", tuple)(branches)
     return None if tree is None else function(tree)
+
+
+def leaves(tree: Any) -> list[Array]:
+    """The arrays in nested dicts and tuples."""
+    found: list[Array] = []
+    map_arrays(found.append, tree)
+    return found
 
 
 def at_least(xp: Namespace, values: Array, floor: float) -> Array:

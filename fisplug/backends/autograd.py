@@ -15,16 +15,30 @@ import numpy as np
 from autograd.core import make_vjp
 from autograd.extend import defvjp, notrace_primitive, primitive
 from autograd.numpy.numpy_boxes import ArrayBox
+from autograd.numpy.numpy_vspaces import ArrayVSpace
 from autograd.tracer import getval, isbox
 
-from fisplug.arrays import Array, Namespace, map_arrays
+from fisplug.arrays import Array, Namespace, leaves, map_arrays
 from fisplug.backends.namespaces import amended
+from fisplug.backends.recording import StandIn
 
 # Formulas reach these through the array, where no namespace can supply them.
 ArrayBox.mT = property(lambda self: anp.swapaxes(self, -1, -2))
 ArrayBox.device = "cpu"
 # The same values for any other user of autograd. Its gradient of x**2 takes a general power.
 ArrayBox.__pow__ = lambda x, p: anp.square(x) if type(p) is int and p == 2 else anp.power(x, p)
+
+
+class _StandInSpace(ArrayVSpace):  # type: ignore[misc]
+    """Lets a step with derived gradients be recorded. Sums must start from zero in each replay."""
+
+    def __init__(self, like: StandIn) -> None:
+        self.shape, self.dtype = like.shape, like.dtype
+        self.zeros = partial(np.zeros_like, like, order="C")
+
+
+ArrayBox.register(StandIn)
+_StandInSpace.register(StandIn)
 
 
 def _differentiable(function: Callable[..., Array], *rules: Callable[..., Array]) -> Any:
@@ -190,18 +204,16 @@ XP: Namespace = amended(
 def derive(
     function: Callable[[Namespace, Any, Any], Array], variables: Any, constants: Any
 ) -> tuple[Array, Callable[[Array], Any]]:
-    def traced(leaves: Any) -> Array:
+    def traced(flat: Any) -> Array:
         # Formulas get real dicts of traced arrays, as autograd's own dict lacks much of one.
-        boxes = (leaves[index] for index in count())
+        boxes = (flat[index] for index in count())
         value = function(XP, map_arrays(lambda _: next(boxes), variables), constants)
         # autograd warns of a result that does not depend on the variables.
-        return value if isbox(value) else _where(value, _sum(leaves[0]), True)
+        return value if isbox(value) else _where(value, _sum(flat[0]), True)
 
     def pull(gradient: Array) -> Any:
         gradients = iter(pullback(gradient))
-        return map_arrays(lambda like: np.asarray(next(gradients), like.dtype), variables)
+        return map_arrays(lambda like: next(gradients).astype(like.dtype, copy=False), variables)
 
-    leaves: list[Array] = []
-    map_arrays(leaves.append, variables)
-    pullback, value = make_vjp(traced, leaves)
+    pullback, value = make_vjp(traced, leaves(variables))
     return value, pull

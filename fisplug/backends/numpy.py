@@ -8,11 +8,13 @@ from types import ModuleType
 from typing import Any, Self, final
 
 import numpy as np
+from numpy._core.umath import clip as clip_ufunc  # type: ignore[attr-defined]
 
 from fisplug.arrays import Array, HostArray, Namespace
 from fisplug.backends.blas import BLAS
 from fisplug.backends.namespaces import amended
 from fisplug.backends.powers import tabulated_power
+from fisplug.backends.recording import Replayed
 from fisplug.interfaces.backend import Backend
 from fisplug.interfaces.threads import NativePool
 
@@ -61,6 +63,9 @@ class NumpyBackend(Backend):
             np.setbufsize(512)
             yield
 
+    def compiled(self, step: Callable[..., Any]) -> Callable[..., Any]:
+        return Replayed(step)
+
 
 @cache
 def _namespace() -> ModuleType:
@@ -73,7 +78,7 @@ def _namespace() -> ModuleType:
         return reduce
 
     def clip(x: Array, /, min: Array = None, max: Array = None) -> Array:
-        return x.clip(min, max)
+        return x.clip(min, max) if min is None or max is None else clip_ufunc(x, min, max)
 
     def vecdot(a: Array, b: Array, /, *, axis: int = -1) -> Array:
         # BLAS is the fastest along contiguous memory, and ten times slower than einsum across it.

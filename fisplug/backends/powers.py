@@ -7,6 +7,7 @@ rounding x once, as it is for exp(p ln x), and in float64 it takes less than hal
 """
 
 from functools import cache, lru_cache
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -25,20 +26,20 @@ def tabulated_power(base: HostArray, exponent: float, floor: float) -> HostArray
     if not suits or _has_avx512():
         return None
     table = _table(base.dtype, exponent, floor)
-    result = base.clip(floor, 1.0)
+    result = np.clip(base, floor, 1.0)
     flat = result.ravel("K")  # a view, since `result` is new and has no gaps
     nodes = flat.view(table.bits) & table.mask
-    excess = flat / nodes.view(base.dtype)
-    excess -= 1
-    np.multiply(excess, table.series[-1], out=flat)
-    for coefficient in table.series[-2::-1]:
-        flat += coefficient
-        flat *= excess
-    flat += 1
+    flat /= nodes.view(base.dtype)
+    flat -= 1
+    series = flat + table.series[0]
+    for coefficient in table.series[1:]:
+        series *= flat
+        series += coefficient
     nodes >>= table.dropped
     nodes -= table.first
     # NaN has no node, but is already in the series.
-    flat *= table.powers.take(nodes.view(f"i{base.itemsize}"), mode="clip", out=excess)
+    np.take(table.powers, nodes.view(f"i{base.itemsize}"), mode="clip", out=flat)
+    flat *= series
     return result
 
 
@@ -49,14 +50,15 @@ class _Table:
         self.mask = 2**limits.bits - 2**self.dropped
         self.first, last = (np.array([floor, 1], dtype).view(self.bits) >> self.dropped).tolist()
         nodes = (np.arange(self.first, last + 1, dtype=self.bits) << self.dropped).view(dtype)
-        self.powers = (nodes.astype(np.float64) ** exponent).astype(dtype)
-        self.series, negligible = [exponent], exponent * float(limits.eps) / 2
-        while True:
-            order = len(self.series) + 1
-            coefficient = self.series[-1] * (exponent - order + 1) / order
-            if abs(coefficient) * 2.0 ** (-kept * order) <= negligible:
+        binomials, negligible = [1.0, exponent], exponent * float(limits.eps) / 2
+        for order in count(2):
+            following = binomials[-1] * (exponent - order + 1) / order
+            if abs(following) * 2.0 ** (-kept * order) <= negligible:
                 break
-            self.series.append(coefficient)
+            binomials.append(following)
+        # The last coefficient moves into the table, which saves a pass over the array.
+        self.series = [binomial / binomials[-1] for binomial in binomials[-2::-1]]
+        self.powers = (binomials[-1] * nodes.astype(np.float64) ** exponent).astype(dtype)
 
 
 _table = lru_cache(maxsize=16)(_Table)

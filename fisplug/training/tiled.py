@@ -70,7 +70,7 @@ class TiledObjective(Objective):
         gradient = self._packing.pull_back(vector, total[:-1])
         if self._decay is not None:
             gradient = gradient + self._decay * vector
-        return xp.asarray(total[-1], copy=True), gradient
+        return xp.sum(total[-1:], axis=0), gradient  # a view would keep all of `total` alive
 
     def batches(self, size: int, random: np.random.RandomState) -> Iterator[Tile]:
         runner, data, recipe, n_rows = self._runner, self._data, self._recipe, len(self._data)

@@ -14,6 +14,7 @@ from .arrays import (
     safe_log,
     softmax,
     softplus,
+    unit_exp,
     unit_power,
 )
 from .backends.numpy import NumpyBackend
@@ -29,7 +30,7 @@ from .interfaces.gates import Gate
 from .interfaces.learning import Loss, Optimizer
 from .interfaces.stages import Consequent, Defuzzifier, Layout, Membership, TNorm
 from .interfaces.structure import ColumnStats, Initializer, RuleBase, Sample, Scaling
-from .presets import Choice, Phase, Preset, Shape
+from .presets import Choice, Phase, Preset, Shape, adam_rate
 from .registry import register
 from .standard.consequents import FirstOrder, ZeroOrder
 from .standard.defuzzifiers import Softmax, SumNormalization, UnnormalizedSum, WinnerTakesAll
@@ -69,8 +70,8 @@ __all__ = [
     "Scaling", "SchweizerSklar", "Shape", "Sigmoid", "SigmoidDifference", "SigmoidProduct",
     "Softmax", "Softmin", "SquaredLoss", "StandardScaling", "SumNormalization", "TNorm",
     "TSKClassifier", "TSKRegressor", "TSKSelector", "TorchBackend", "Trapezoidal", "Triangular",
-    "UnnormalizedSum", "WinnerTakesAll", "ZShape", "ZeroOrder", "at_least", "constant",
+    "UnnormalizedSum", "WinnerTakesAll", "ZShape", "ZeroOrder", "adam_rate", "at_least", "constant",
     "extended_log", "finite_below", "hookimpl", "load", "log_bell", "log_floor", "parameter",
     "plots", "register", "safe_log", "save", "softmax", "softplus", "testing", "to_onnx",
-    "unit_power",
+    "unit_exp", "unit_power",
 ]  # fmt: skip

@@ -102,6 +102,13 @@ def unit_power(xp: Namespace, base: Array, exponent: float) -> Array:
     return xp.exp(logs)
 
 
+def unit_exp(xp: Namespace, exponents: Array) -> Array:
+    """exp of values up to 0, raised to eps^2 as in `unit_power`. It is fast where most are that."""
+    floor = 2 * math.log(xp.finfo(exponents.dtype).eps)
+    faster = getattr(xp, "sparse_exp", None)
+    return faster(exponents, floor) if faster else xp.exp(xp.clip(exponents, floor, 0.0))
+
+
 def softmax(xp: Namespace, logits: Array) -> Array:
     """Softmax over the last axis. A row that is -inf throughout gets equal shares."""
     logits = finite_below(xp, logits)

@@ -1,5 +1,6 @@
 """A preset is data: which parts make a model, and how they train."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, TypeVar
@@ -26,6 +27,27 @@ class Shape:
     is_classification: bool
     n_all_features: int
     """Before any phase pruned them."""
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether it has more than 1000 features, where the articles change their protocols."""
+        return self.n_features > 1000
+
+
+def adam_rate(*, regression: float, classification: float = math.inf) -> Callable[[Shape], float]:
+    """The articles' 0.01, or 0.001 for classifying wide data, as a preset's `learning_rate`.
+
+    A step of Adam moves an output by up to D times the rate. On other data the rate is lowered so
+    that this stays within the bound given for the task.
+    """
+
+    def rate(shape: Shape) -> float:
+        if shape.is_classification and shape.is_wide:
+            return 0.001
+        bound = classification if shape.is_classification else regression
+        return min(0.01, bound / shape.n_features)
+
+    return rate
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,8 @@ class Tiler:
         """Tiles of nearly equal size; an even number, if several, so that cores finish together."""
         count = math.ceil(n_rows * row_bytes / self.backend.tile_bytes)
         if fixed_bytes:  # work that every tile repeats must not outweigh that on its rows
-            count = min(count, max(2, n_rows * row_bytes // fixed_bytes))
+            fewest = 2 if fixed_bytes < 8 * self.backend.tile_bytes else 1  # nor fill the memory
+            count = min(count, max(fewest, n_rows * row_bytes // fixed_bytes))
         # Setting the library's threads aside takes time, and for small products it starts none.
         if count > 1 or n_rows * (row_products or row_bytes) > 2**15:
             self.take_over_threads()

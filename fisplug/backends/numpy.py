@@ -13,7 +13,7 @@ from numpy._core.umath import clip as clip_ufunc  # type: ignore[attr-defined]
 from fisplug.arrays import Array, HostArray, Namespace
 from fisplug.backends.blas import BLAS
 from fisplug.backends.namespaces import amended
-from fisplug.backends.powers import tabulated_power
+from fisplug.backends.powers import sparse_exp, tabulated_power
 from fisplug.backends.recording import Replayed
 from fisplug.interfaces.backend import Backend
 from fisplug.interfaces.threads import NativePool
@@ -99,6 +99,7 @@ def _namespace() -> ModuleType:
         clip=clip,
         take=take,
         vecdot=vecdot,
+        sparse_exp=sparse_exp,
         tabulated_power=tabulated_power,
         reshape=lambda x, shape, **options: x.reshape(shape, **options),
         permute_dims=lambda x, axes: x.transpose(axes),

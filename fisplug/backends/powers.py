@@ -1,9 +1,6 @@
-"""Fast powers for NumPy on processors without AVX-512.
+"""Fast powers and exponentials for NumPy on processors without AVX-512.
 
-There NumPy's logarithm and exponential cost ten to twenty-five times its arithmetic. So x^p is
-split into node^p (1 + d)^p, where the node is x cut to its leading bits: the first factor comes
-from a table and the second from a few terms of the binomial series. The error is that of
-rounding x once, as it is for exp(p ln x), and in float64 it takes less than half the time.
+There NumPy's logarithm and exponential cost ten to twenty-five times its arithmetic.
 """
 
 from functools import cache, lru_cache
@@ -14,20 +11,45 @@ import numpy as np
 from numpy.lib.introspect import opt_func_info
 
 from fisplug.arrays import HostArray
+from fisplug.backends.recording import as_one_call
 
 KEPT_BITS = {"f": 15, "d": 13}
 """Of the mantissa, for float32 and float64."""
+SPARSE_SHARE = {"f": 0.12, "d": 0.4}
+"""Up to this share of the entries, picking them out is faster than the exponential of all."""
+
+
+@as_one_call
+def sparse_exp(exponents: HostArray, floor: float) -> HostArray:
+    """exp(clip(exponents, floor, 0)). In a softmin, few of them are above the floor."""
+    result = exponents.clip(floor, 0.0)
+    if result.nbytes >= 2**15 and not _has_avx512():
+        flat = result.ravel("K")  # a view, since `result` is new and has no gaps
+        above = flat != floor
+        if np.count_nonzero(above) < SPARSE_SHARE.get(flat.dtype.char, 0) * flat.size:
+            places = above.nonzero()
+            values = np.exp(flat[places])
+            flat.fill(np.exp(flat.dtype.type(floor)))
+            flat[places] = values
+            return result
+    np.exp(result, out=result)
+    return result
 
 
 def tabulated_power(base: HostArray, exponent: float, floor: float) -> HostArray | None:
-    """clip(base, floor, 1)^exponent, or None where no time would be saved."""
+    """clip(base, floor, 1)^exponent, or None where no time would be saved.
+
+    x^p is split into node^p (1 + d)^p, where the node is x cut to its leading bits: the first
+    factor comes from a table and the second from a few terms of the binomial series. The error is
+    that of rounding x once, as it is for exp(p ln x).
+    """
     # Below these exponents the table grows large, and above them the series grows long.
     suits = base.nbytes >= 2**15 and 1 <= exponent <= 256 and base.dtype.char in KEPT_BITS
     if not suits or _has_avx512():
         return None
     table = _table(base.dtype, exponent, floor)
     result = np.clip(base, floor, 1.0)
-    flat = result.ravel("K")  # a view, since `result` is new and has no gaps
+    flat = result.ravel("K")
     nodes = flat.view(table.bits) & table.mask
     flat /= nodes.view(base.dtype)
     flat -= 1

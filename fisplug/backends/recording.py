@@ -166,6 +166,17 @@ class StandIn(NDArrayOperatorsMixin):
     __bool__ = __array__
 
 
+def as_one_call(function: Callable[..., HostArray]) -> Callable[..., HostArray]:
+    """For a function that reads the values of its first argument, which a stand-in would refuse."""
+
+    def dispatch(array: Any, *rest: Any) -> Any:
+        if isinstance(array, StandIn):
+            return array._recording.run(function, array, *rest)
+        return function(array, *rest)
+
+    return dispatch
+
+
 def _plain(tree: Any) -> Any:
     """A call's arguments, with arrays in place of the stand-ins."""
     if isinstance(tree, StandIn):

@@ -34,6 +34,17 @@ def test_tabulated_power_matches_the_c_library(exponent, axes, dtype, monkeypatc
     assert (result.dtype, result.strides) == (dtype, base.strides)
 
 
+@pytest.mark.parametrize("steepness", [1, 1e3, 1e5])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_sparse_exp_gives_the_same_bits_as_the_dense_one(steepness, dtype, monkeypatch):
+    monkeypatch.setattr(powers, "_has_avx512", lambda: False)
+    exponents = dtype(-steepness * CUBE).transpose(2, 0, 1)
+    exponents[0, 0] = 1, -np.inf, np.nan
+    floor = 2 * float(np.log(np.finfo(dtype).eps))
+    expected = np.exp(exponents.clip(floor, 0))
+    assert_array_equal(powers.sparse_exp(exponents, floor), expected, strict=True)
+
+
 @pytest.mark.parametrize("axis", [0, 1, -1, -2, -3])
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_the_fast_namespace_means_what_numpy_means(axis, order):

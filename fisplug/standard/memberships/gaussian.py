@@ -17,7 +17,9 @@ BELL_LAWS = ("normal", "symmetric", "unimodal")
 
 def _precision(xp: Namespace, width: Array) -> Array:
     """1 / width^2, finite for any width."""
-    return 1 / (width * width + float(xp.finfo(width.dtype).eps) ** 2)
+    variance = width * width
+    variance += float(xp.finfo(width.dtype).eps) ** 2
+    return 1 / variance
 
 
 def log_bell(xp: Namespace, params: Params, x: Array) -> tuple[Array, Pullback]:
@@ -53,26 +55,33 @@ class Gaussian(Membership):
     def log_product(self, xp: Namespace, params: Params, x: Array) -> tuple[Array, Pullback]:
         # Multiplying out (x - c)^2 turns the sum over features into matrix products. The terms
         # then cancel, so they are taken in float64 and about the centres' mean.
-        center, width = (xp.astype(params[name], xp.float64) for name in ("center", "width"))
+        center, width = (xp.astype(params[n], xp.float64, copy=False) for n in ("center", "width"))
         origin = xp.mean(center, axis=0)
         center, shifted = center - origin, x - origin
         squared = shifted * shifted
         precision = _precision(xp, width)
         slope = precision * center
-        constant = xp.sum(slope * center, axis=1, keepdims=True)
-        total = slope @ shifted.mT - 0.5 * (precision @ squared.mT + constant)
+        total = precision @ squared.mT + xp.vecdot(slope, center)[:, None]
+        total *= -0.5
+        total += slope @ shifted.mT
 
         def pullback(gradient: Array) -> tuple[Params, None]:
-            gradient = xp.astype(gradient, xp.float64).mT
-            first_moment = gradient @ shifted
-            pull = first_moment - center * xp.sum(gradient, axis=1, keepdims=True)
-            stretch = (gradient @ squared - center * (first_moment + pull)) * precision
-            return {
-                "center": xp.astype(pull * precision, x.dtype),
-                "width": xp.astype(stretch * (width * precision), x.dtype),
-            }, None
+            # In place, as with many rules on wide data these arrays are most of the cost.
+            gradient = xp.astype(gradient, xp.float64, copy=False).mT
+            moment = gradient @ shifted
+            pull = center * -xp.sum(gradient, axis=1, keepdims=True)
+            pull += moment
+            moment += pull
+            moment *= center
+            stretch = gradient @ squared
+            stretch -= moment
+            for factor in (precision, width, precision):
+                stretch *= factor
+            pull *= precision
+            by_param = {"center": pull, "width": stretch}
+            return {n: xp.astype(g, x.dtype, copy=False) for n, g in by_param.items()}, None
 
-        return xp.astype(total, x.dtype).mT, pullback
+        return xp.astype(total, x.dtype, copy=False).mT, pullback
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from fisplug.arrays import (
     extended_log,
     finite_below,
     softplus,
+    unit_exp,
 )
 from fisplug.interfaces.component import parameter
 from fisplug.interfaces.stages import Membership, TNorm
@@ -39,9 +40,8 @@ class Dombi(TNorm):
         gaps = at_least(xp, -xp.expm1(logs), float(limits.smallest_normal))
         log_odds = xp.log(gaps) - logs
         top = xp.max(log_odds, axis=-1, keepdims=True)
-        exponents = at_least(xp, (log_odds - top) * self.lambda_, 2 * math.log(limits.eps))
         # On a centre the slope can be infinite, but the membership is flat there.
-        terms = xp.where(logs < 0, xp.exp(exponents), 0.0)
+        terms = xp.where(logs < 0, unit_exp(xp, (log_odds - top) * self.lambda_), 0.0)
         total = at_least(xp, xp.sum(terms, axis=-1), 1.0)
         log_norm = top[..., 0] + xp.log(total) / self.lambda_
 

@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
-import math
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, final
 
-from fisplug.arrays import Array, Forward, Namespace, Params, constant, extended_log, finite_below
+from fisplug.arrays import (
+    Array,
+    Forward,
+    Namespace,
+    Params,
+    constant,
+    extended_log,
+    finite_below,
+    unit_exp,
+)
 from fisplug.interfaces.component import parameter
 from fisplug.interfaces.stages import TNorm
 
@@ -45,8 +53,7 @@ class PowerMean(TNorm):
         # The smallest membership is factored out, or mu^q would overflow.
         exponents = log_degrees - lowest
         exponents *= q
-        # Terms below eps^2 add nothing, and are slow once they turn subnormal.
-        terms = xp.exp(xp.clip(exponents, 2 * math.log(xp.finfo(lowest.dtype).eps), 0.0))
+        terms = unit_exp(xp, exponents)
         total = xp.sum(terms, axis=-1, keepdims=True)
 
         def pullback(gradient: Array) -> tuple[Params, Array]:

@@ -31,7 +31,7 @@ PAPER = Preset(
     optimizer="gradient_descent",
     learning_rate=lambda shape: 0.05 if shape.n_features <= 38 else 1 / (shape.n_features + 1),
     epochs=1000,
-    train_antecedents=lambda shape: shape.n_features <= 1000,
+    train_antecedents=lambda shape: not shape.is_wide,
 )
 PRACTICAL = replace(
     PAPER,

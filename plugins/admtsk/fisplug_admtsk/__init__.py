@@ -19,8 +19,8 @@ from fisplug import (
     Membership,
     Namespace,
     Preset,
-    Shape,
     TNorm,
+    adam_rate,
     hookimpl,
     parameter,
 )
@@ -45,17 +45,11 @@ class AdaptiveDombi(TNorm):
         raise TypeError("lambda is not known yet: call adapt(membership, n_features) first.")
 
 
-def _rate(shape: Shape) -> float:
-    if not shape.is_classification:
-        return min(0.01, 0.3 / shape.n_features)
-    return 0.01 if shape.n_features <= 1000 else 0.001
-
-
 ADMTSK = Preset(
     description="ADMTSK: composite Gaussians and the adaptive Dombi t-norm, in batches of 10%.",
     membership="composite_gaussian",
     tnorm="adaptive_dombi",
-    learning_rate=_rate,
+    learning_rate=adam_rate(regression=0.3),
     epochs=50,
     batch_size=lambda shape: math.ceil(shape.n_rows / 10),
 )

@@ -19,7 +19,7 @@ from fisplug import (
     Namespace,
     PowerMean,
     Preset,
-    Shape,
+    adam_rate,
     hookimpl,
     parameter,
 )
@@ -53,18 +53,11 @@ class AdpSoftmin(PowerMean):
         return -reach / xp.clip(xp.max(log_degrees, axis=-1, keepdims=True) - lowest, 1e-12, reach)
 
 
-def _rate(shape: Shape) -> float:
-    """The article's 0.001 is for classifying wide data. On narrow data it stops far too early."""
-    if not shape.is_classification:
-        return min(0.01, 0.1 / shape.n_features)
-    return 0.001 if shape.n_features > 1000 else min(0.01, 1 / shape.n_features)
-
-
 ADPTSK = Preset(
     description="ADPTSK: bounded Gaussians and the adaptive double-parameter softmin.",
     membership="bounded_gaussian",
     tnorm="adp_softmin",
-    learning_rate=_rate,
+    learning_rate=adam_rate(regression=0.1, classification=1),
     epochs=200,
     batch_size=lambda shape: "full" if shape.n_rows < 500 else math.ceil(shape.n_rows / 5),
 )

@@ -17,7 +17,7 @@ from fisplug import (
     Phase,
     Preset,
     Samples,
-    Shape,
+    adam_rate,
     hookimpl,
 )
 from fisplug_aletsk.parts import AleSoftmin, ExponentialGate
@@ -27,18 +27,11 @@ __all__ = ["AleSoftmin", "ExponentialGate"]
 ZETAS = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3)
 
 
-def _rate(shape: Shape) -> float:
-    """The article's 0.01 is for the few features that survive. On thousands it overshoots."""
-    if not shape.is_classification:
-        return min(0.01, 0.3 / shape.n_features)
-    return 0.01 if shape.n_features <= 1000 else 0.001
-
-
 ALETSK = Preset(
     description="ALETSK: Gaussians and the log-sum-exp softmin, in batches of 10%.",
     membership="gaussian",
     tnorm="ale_softmin",
-    learning_rate=_rate,
+    learning_rate=adam_rate(regression=0.3),
     epochs=50,
     batch_size=lambda shape: math.ceil(shape.n_rows / 10),
 )

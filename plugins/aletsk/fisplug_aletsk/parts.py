@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import final
 
@@ -15,6 +14,7 @@ from fisplug import (
     constant,
     extended_log,
     log_floor,
+    unit_exp,
 )
 
 STEEPNESS = 700.0
@@ -56,8 +56,7 @@ def unfloored(xp: Namespace, degrees: Array) -> tuple[Array, Array, Array]:
     q = -STEEPNESS / at_least(xp, highest, log_floor(xp, degrees.dtype))
     exponents = degrees - lowest
     exponents *= q
-    # Terms below eps^2 add nothing, and are slow once they turn subnormal.
-    terms = xp.exp(xp.clip(exponents, 2 * math.log(xp.finfo(degrees.dtype).eps), 0.0))
+    terms = unit_exp(xp, exponents)
     total = xp.sum(terms, axis=-1)
     return lowest[..., 0] + xp.log(total) / q[..., 0], terms, total
 

@@ -17,7 +17,7 @@ AYATSK = Preset(
     description="AYATSK: composite exponential sets and the adaptive Yager t-norm, by Adam.",
     membership="composite_exponential",
     tnorm="adaptive_yager",
-    learning_rate=lambda shape: 0.01 if shape.n_features <= 1000 else 0.001,
+    learning_rate=lambda shape: 0.001 if shape.is_wide else 0.01,
 )
 TABLE_III_BY_K = {
     10: {"wine": 98.44, "wdbc": 95.11, "srbct": 98.83},

@@ -8,19 +8,12 @@ Networks: Explanation and Solutions", IJCNN 2021, doi:10.1109/IJCNN52387.2021.95
 from collections.abc import Callable
 from dataclasses import replace
 
-from fisplug import Component, Experiment, Preset, RandomSplits, Shape, hookimpl
+from fisplug import Component, Experiment, Preset, RandomSplits, adam_rate, hookimpl
 from fisplug_classic.parts import InverseLog, JitteredKMeans
 
 __all__ = ["InverseLog", "JitteredKMeans"]
 
 ARTICLES_RATE = 0.01
-
-
-def _rate(shape: Shape) -> float:
-    """A step of Adam moves an output by up to D times the rate, which wide data cannot bear."""
-    if not shape.is_classification:
-        return min(ARTICLES_RATE, 1 / shape.n_features)
-    return ARTICLES_RATE if shape.n_features <= 1000 else 0.001
 
 
 TSK = Preset(
@@ -31,7 +24,7 @@ TSK = Preset(
     n_sets=lambda shape: min(30, shape.n_rows),
     init="jittered_kmeans",
     loss=lambda shape: "cross_entropy" if shape.is_classification else "squared",
-    learning_rate=_rate,
+    learning_rate=adam_rate(regression=1),
     epochs=200,
     batch_size=lambda shape: 512 if shape.n_rows >= 512 else 60,
     early_stopping=True,

@@ -7,26 +7,17 @@ Man, and Cybernetics: Systems 54(1):507-519, 2024, doi:10.1109/TSMC.2023.3311475
 from collections.abc import Callable
 from dataclasses import replace
 
-from fisplug import Component, Experiment, Preset, RandomSplits, Shape, hookimpl
+from fisplug import Component, Experiment, Preset, RandomSplits, adam_rate, hookimpl
 from fisplug_hdfis.membership import DimensionalGaussian
 
 __all__ = ["DimensionalGaussian"]
-
-AUTHORS_RATE = 0.001
-
-
-def _rate(shape: Shape) -> float:
-    """The authors' rate is for classifying wide data. On narrow data it stops far too early."""
-    if shape.n_features <= 1000:
-        return min(0.01, 1 / shape.n_features)
-    return AUTHORS_RATE if shape.is_classification else 1 / shape.n_features
 
 
 PROD = Preset(
     description="HDFIS-prod: a product of Gaussians that widen with the number of features.",
     membership="dimensional_gaussian",
     tnorm="product",
-    learning_rate=_rate,
+    learning_rate=adam_rate(regression=1, classification=1),
     epochs=100,
     batch_size=64,
 )

@@ -21,7 +21,7 @@ MHTSK = Preset(
     init="fuzzy_cmeans",
     epochs=100,
     batch_size=64,
-    train_antecedents=lambda shape: shape.n_features <= 1000,
+    train_antecedents=lambda shape: not shape.is_wide,
 )
 WITH_EXTRACTION = replace(
     MHTSK,

@@ -53,7 +53,7 @@ from .standard.scalings import MinMaxScaling, NoScaling, StandardScaling
 from .standard.tnorms.basic import Lukasiewicz, Minimum, Product
 from .standard.tnorms.families import Dombi, Einstein, Frank, Hamacher, SchweizerSklar
 from .standard.tnorms.means import GeometricMean, PowerMean, Softmin
-from .written import FuzzySet, Linear, Rule
+from .written.vocabulary import FuzzySet, Linear, Rule
 
 __version__: str
 

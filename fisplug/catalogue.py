@@ -7,8 +7,8 @@ from tabulate import tabulate
 
 from fisplug.interfaces.component import Component
 from fisplug.presets import Preset
-from fisplug.recipe import SETTINGS, depends_on_shape
 from fisplug.registry import Registry
+from fisplug.settings import SETTINGS, depends_on_shape
 
 
 def as_table(known: Registry) -> str:

@@ -8,7 +8,8 @@ import numpy as np
 from fisplug.interfaces.component import Component
 from fisplug.presets import Choice, Phase, Preset
 from fisplug.registry import Registry
-from fisplug.written import FuzzySet, Linear, Rule, RuleSystem
+from fisplug.written.system import RuleSystem
+from fisplug.written.vocabulary import FuzzySet, Linear, Rule
 
 RECORDS = {c.__name__: c for c in (Preset, Phase, Choice, RuleSystem, Rule, Linear, FuzzySet)}
 

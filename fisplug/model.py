@@ -41,11 +41,8 @@ def assembled(
 ) -> Model:
     """A model whose stages have their first values, for sets with these centres and widths."""
     size = network.rule_size
-    counts = (
-        n_sets
-        if (n_sets.max(), len(n_sets)) == (network.n_sets, size)
-        else np.full(size, network.n_sets)
-    )
+    is_by_feature = (n_sets.max(), len(n_sets)) == (network.n_sets, size)
+    counts = n_sets if is_by_feature else np.full(size, network.n_sets)
     layout = Layout(*placed, counts, network.n_rules, network.n_outputs, size)
     layouts = [layout] * 3 + [replace(layout, n_features=network.consequent_size)]
     values = {

@@ -12,7 +12,7 @@ from fisplug.interfaces.stages import Consequent, Defuzzifier, Membership, TNorm
 from fisplug.interfaces.structure import Initializer, RuleBase, Scaling
 
 if TYPE_CHECKING:
-    from fisplug.written import RuleSystem
+    from fisplug.written.system import RuleSystem
 
 T = TypeVar("T", covariant=True)
 

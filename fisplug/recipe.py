@@ -1,57 +1,23 @@
 """From a preset and the user's overrides to checked, concrete settings for one data set."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
 from fisplug.arrays import HostArray
-from fisplug.interfaces import KINDS
 from fisplug.interfaces.columns import Columns, is_by_column
-from fisplug.interfaces.component import Component, Range, check_flag
+from fisplug.interfaces.component import Component
 from fisplug.interfaces.gates import Gate
 from fisplug.interfaces.learning import Loss, Optimizer
 from fisplug.interfaces.stages import Consequent, Defuzzifier, Membership, TNorm
-from fisplug.interfaces.structure import MAX_RULES, Initializer, RuleBase, Scaling
+from fisplug.interfaces.structure import Initializer, RuleBase, Scaling
 from fisplug.presets import Choice, Phase, Preset, Shape, Solver
-from fisplug.registry import registry
+from fisplug.settings import REGULARIZERS, SETTINGS, STEP_SETTINGS, checked, default_of, for_shape
 from fisplug.spelling import unknown_name
-from fisplug.standard.consequents import FirstOrder
 from fisplug.standard.memberships.mixed import Mixed
-
-SETTINGS = tuple(
-    entry.name for entry in fields(Preset) if entry.name not in ("description", "phases", "start")
-)
-RANGES = {
-    "n_sets": Range(at_least=1, below=MAX_RULES, whole=True),
-    "learning_rate": Range(above=0),
-    "epochs": Range(at_least=0, whole=True),
-    "weight_decay": Range(at_least=0, optional=True),
-    "validation_fraction": Range(above=0, below=1),
-    "patience": Range(at_least=1, whole=True),
-    "uniform_penalty": Range(at_least=0),
-    "drop_rule": Range(at_least=0, below=1),
-}
-STEP_SETTINGS = {"optimizer", "learning_rate", "epochs", "batch_size", "early_stopping"}
-"""Whoever sets one of these expects gradient steps."""
-REGULARIZERS = ("uniform_penalty", "drop_rule", "batch_norm")
-"""These act on gradient steps alone."""
-SELECTION = Phase(
-    name="feature selection",
-    # Adam would open every gate at the same pace, whatever its feature is worth.
-    settings={
-        "optimizer": "gradient_descent",
-        "learning_rate": 0.1,
-        "epochs": 500,
-        "batch_size": "full",
-        "consequent": FirstOrder(standardize=True),
-        "train_antecedents": False,
-    },
-    feature_gates="consequent",
-    keep="features",
-)
 
 
 @dataclass(frozen=True)
@@ -93,16 +59,6 @@ class Recipe:
         return self.membership, self.tnorm, self.defuzzifier, self.consequent
 
 
-def phases_of(preset: Preset, overrides: Mapping[str, Any]) -> list[Phase]:
-    """The preset's. Where none has gates, a gate that is set adds one that selects features."""
-    phases, gate = list(preset.phases), overrides["gate"] or preset.gate
-    if gate is None and any(phase.has_gates for phase in phases):
-        raise ValueError("A phase of the preset has gates, so it needs a `gate`.")
-    if gate is not None and not any(phase.has_gates for phase in phases):
-        phases.insert(0, SELECTION)
-    return phases
-
-
 def recipes(
     preset: Preset,
     phase: Phase | None,
@@ -118,19 +74,19 @@ def recipes(
     if unknown := set(own) - set(SETTINGS):
         raise ValueError(unknown_name("setting of a phase", min(unknown), SETTINGS))
     defaults = {name: own.get(name, getattr(preset, name)) for name in SETTINGS}
-    settings = {name: _for_shape(given.get(name, defaults[name]), shape) for name in SETTINGS}
+    settings = {name: for_shape(given.get(name, defaults[name]), shape) for name in SETTINGS}
     if used := [name for name in REGULARIZERS if settings[name]]:
         if given.get("solver", "gradient") != "gradient":
             raise ValueError(f"{used[0]} acts on gradient steps, so it needs solver='gradient'.")
         settings["solver"] = "gradient"
-    by_gradient = _checked("solver", settings["solver"]) == "gradient"
+    by_gradient = checked("solver", settings["solver"]) == "gradient"
     wants_steps = by_gradient or any(given.get(name) not in (None, False) for name in STEP_SETTINGS)
     if preset.solver != "gradient" and wants_steps and "train_antecedents" not in {*given, *own}:
         settings["train_antecedents"] = True
 
     for name in ("n_sets", "membership"):
         if is_by_column(settings[name]):
-            default = default_of(_for_shape(defaults[name], shape))
+            default = default_of(for_shape(defaults[name], shape))
             settings[name] = columns.spread(name, settings[name], default)
     # The preset's numbers of sets were meant for its own rule base.
     if "n_sets" not in given and ("rule_base" in given or is_by_column(settings["membership"])):
@@ -157,7 +113,7 @@ def _recipe(
         if name in ("n_sets", "membership") and is_by_column(value):
             values[name] = _by_column(name, value)
         else:
-            value = _checked(name, value)
+            value = checked(name, value)
             values[name] = value.for_columns(columns) if isinstance(value, Component) else value
     values["n_sets"] = np.broadcast_to(values["n_sets"], shape.n_features)
     values |= _own_sets(values, overridden, shape)
@@ -175,9 +131,9 @@ def _recipe(
 
 def _by_column(name: str, entries: list[Any]) -> Any:
     if name == "n_sets":
-        return np.array([_checked(name, entry) for entry in entries])
+        return np.array([checked(name, entry) for entry in entries])
     by_set = (entry if isinstance(entry, list | tuple) else [entry] for entry in entries)
-    mixed = Mixed(tuple(tuple(_checked(name, shape) for shape in sets) for sets in by_set))
+    mixed = Mixed(tuple(tuple(checked(name, shape) for shape in sets) for sets in by_set))
     return mixed.members[0] if len(mixed.members) == 1 else mixed
 
 
@@ -201,36 +157,3 @@ def _own_sets(values: dict[str, Any], overridden: frozenset[str], shape: Shape) 
             )
         init = values["init"]
     return {"n_sets": np.full_like(n_sets, count), "init": init}
-
-
-def depends_on_shape(setting: object) -> bool:
-    return callable(setting) and not isinstance(setting, type)
-
-
-def _for_shape(setting: Any, shape: Shape) -> Any:
-    return setting(shape) if depends_on_shape(setting) else setting
-
-
-def default_of(setting: Any) -> Any:
-    return setting.default if isinstance(setting, Choice) else setting
-
-
-def _checked(name: str, value: Any) -> Any:
-    if name.endswith("_zeta"):
-        several = list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
-        return tuple(Range(at_least=0).check(name, zeta) for zeta in several or [None])
-    if name == "gate" and value is None:
-        return None
-    if name in KINDS:
-        return registry().find(name, value).checked()
-    if name in RANGES:
-        return RANGES[name].check(name, value)
-    if name == "solver":
-        if not (isinstance(value, str) and value in get_args(Solver)):
-            raise ValueError(unknown_name(name, str(value), get_args(Solver)))
-        return value
-    if name == "batch_size":
-        if isinstance(value, str) and value == "full":
-            return None
-        return Range(at_least=1, whole=True).check("batch_size, unless 'full',", value)
-    return check_flag(name, value)

@@ -44,3 +44,9 @@ def move(array: Array, target: Backend) -> Array:
     if target.owns(array):
         return target.adopt(array)
     return target.from_numpy(home_of(array).to_numpy(array))
+
+
+def to_host(data: Any) -> Any:
+    """A tensor as a NumPy array; anything else as it is."""
+    home = home_of(data)
+    return data if home is HOST else home.to_numpy(data)

@@ -1,7 +1,7 @@
 """What the classifier and the regressor share in training."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from copy import copy, deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -11,8 +11,8 @@ from sklearn.base import is_classifier
 from sklearn.utils import check_random_state
 
 from fisplug.arrays import Array, HostArray
-from fisplug.backends.selection import home_of
-from fisplug.estimators.fitted import FittedTSK, on_host
+from fisplug.backends.selection import home_of, to_host
+from fisplug.estimators.fitted import FittedTSK
 from fisplug.estimators.summary import Summary, summarize, without_training
 from fisplug.estimators.validation import (
     check_lengths,
@@ -23,16 +23,18 @@ from fisplug.estimators.validation import (
 from fisplug.interfaces.backend import Backend
 from fisplug.interfaces.component import check_flag
 from fisplug.presets import Preset
+from fisplug.progress import Progress
 from fisplug.reading.importance import Sensitivity
-from fisplug.recipe import SETTINGS
 from fisplug.registry import registry
 from fisplug.scaler import column_stats
+from fisplug.settings import SETTINGS
 from fisplug.tiles import Tiler
 from fisplug.training.calibration import Evidence
 from fisplug.training.data import TrainingSet
-from fisplug.training.fitting import Fitting, Progress
+from fisplug.training.fitting import Fitting
 from fisplug.training.loop import Watch
-from fisplug.written import FuzzySet, Rule, RuleSystem
+from fisplug.written.system import RuleSystem, Sets
+from fisplug.written.vocabulary import Rule
 
 Targets = tuple[HostArray, HostArray | None]
 """The targets, (N, C), and each row's class if there are classes."""
@@ -76,9 +78,7 @@ class BaseTSK(FittedTSK):
         return self._fit_a_copy(Call(X, y, sample_weight, resume))
 
     @classmethod
-    def from_rules(
-        cls, sets: Mapping[str, Mapping[str, FuzzySet]], rules: Sequence[Rule], **params: Any
-    ) -> Self:
+    def from_rules(cls, sets: Sets, rules: Sequence[Rule], **params: Any) -> Self:
         """A model that predicts by these rules at once, and that `fit` fine-tunes from them.
 
         `sets` has each column of X, in order, with its fuzzy sets by label. `params` are the
@@ -216,8 +216,8 @@ class BaseTSK(FittedTSK):
         n_rows, fewest = X.shape[0], 1 if call.resume else 2
         if n_rows < fewest:
             raise ValueError("Cannot fit on 1 sample: at least 2 rows are needed.")
-        weights = read_weights(on_host(call.sample_weight), n_rows)
-        y, weights = self._read_targets(on_host(call.y), weights)
+        weights = read_weights(to_host(call.sample_weight), n_rows)
+        y, weights = self._read_targets(to_host(call.y), weights)
         check_lengths(n_rows, y)
         if weights is not None and not weights.all():
             kept = np.flatnonzero(weights)

@@ -11,10 +11,9 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.metaestimators import available_if
 
 from fisplug.arrays import Array, HostArray, Namespace, softmax
-from fisplug.backends.selection import home_of
+from fisplug.backends.selection import home_of, to_host
 from fisplug.estimators.base import BaseTSK, Call, Targets
-from fisplug.estimators.fitted import on_host
-from fisplug.estimators.parameters import ATTRIBUTES_DOC, PARAMETERS_DOC
+from fisplug.estimators.docstrings import ATTRIBUTES_DOC, PARAMETERS_DOC
 from fisplug.estimators.validation import check_lengths, read_labels
 from fisplug.interfaces.component import Range
 from fisplug.scaler import Scaler
@@ -77,8 +76,8 @@ class TSKClassifier(ClassifierMixin, BaseTSK):  # type: ignore[misc]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows that are classified correctly."""
-        predicted = on_host(self.predict(X))
-        return float(accuracy_score(on_host(y), predicted, sample_weight=on_host(sample_weight)))
+        predicted = to_host(self.predict(X))
+        return float(accuracy_score(to_host(y), predicted, sample_weight=to_host(sample_weight)))
 
     def _from_outputs(
         self, finish: Callable[[Namespace, Array], Array], X: Any, method: str
@@ -107,7 +106,7 @@ class TSKClassifier(ClassifierMixin, BaseTSK):  # type: ignore[misc]
 
     def _encode(self, y: HostArray, weights: HostArray | None, call: Call) -> Targets:
         listed = call.outputs
-        classes = np.unique(y if listed is None else read_labels(on_host(listed)))
+        classes = np.unique(y if listed is None else read_labels(to_host(listed)))
         if not call.resume:
             self.classes_ = classes
         if len(self.classes_) == 1:

@@ -21,13 +21,13 @@ from fisplug.estimators.validation import (
 )
 from fisplug.interfaces.backend import Backend
 from fisplug.model import Model, Runner
+from fisplug.progress import Progress
 from fisplug.reading.explanation import Explanation, explain
 from fisplug.reading.importance import Sensitivity
 from fisplug.reading.rules import Rules
 from fisplug.reading.view import View
 from fisplug.scaler import Scaler
 from fisplug.tiles import Tiler
-from fisplug.training.fitting import Progress
 
 
 class FittedTSK(TSKParameters, ABC):
@@ -132,9 +132,3 @@ class FittedTSK(TSKParameters, ABC):
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call `fit` first.")
-
-
-def on_host(data: Any) -> Any:
-    """A tensor as a NumPy array; anything else as it is."""
-    home = home_of(data)
-    return data if home is HOST else home.to_numpy(data)

@@ -11,10 +11,9 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.metaestimators import available_if
 
 from fisplug.arrays import Array, HostArray
-from fisplug.backends.selection import HOST
+from fisplug.backends.selection import HOST, to_host
 from fisplug.estimators.base import BaseTSK, Call, Targets
-from fisplug.estimators.fitted import on_host
-from fisplug.estimators.parameters import ATTRIBUTES_DOC, PARAMETERS_DOC
+from fisplug.estimators.docstrings import ATTRIBUTES_DOC, PARAMETERS_DOC
 from fisplug.estimators.validation import check_ranges
 from fisplug.model import Runner
 from fisplug.scaler import Scaler, column_stats
@@ -45,8 +44,8 @@ class TSKRegressor(RegressorMixin, BaseTSK):  # type: ignore[misc]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The coefficient of determination, R^2."""
-        predicted = on_host(self.predict(X))
-        return float(r2_score(on_host(y), predicted, sample_weight=on_host(sample_weight)))
+        predicted = to_host(self.predict(X))
+        return float(r2_score(to_host(y), predicted, sample_weight=to_host(sample_weight)))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

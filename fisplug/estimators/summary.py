@@ -3,9 +3,10 @@
 import numpy as np
 
 from fisplug.interfaces.backend import Backend
-from fisplug.recipe import REGULARIZERS, Recipe
+from fisplug.progress import Progress
+from fisplug.recipe import Recipe
 from fisplug.scaler import varying
-from fisplug.training.fitting import Progress
+from fisplug.settings import REGULARIZERS
 
 EVEN_FIRING = 0.1
 
@@ -36,10 +37,9 @@ def summarize(
     }
     others = " and ".join(f"{count:,} {why}" for why, count in left_out.items() if count)
     batches = f"batches of {recipe.batch_size}" if recipe.batch_size else "full batch"
-    sets = " to ".join(
-        map(str, (recipe.n_sets.min(), recipe.n_sets.max()) if np.ptp(recipe.n_sets) else [])
-    )
-    sets = sets or str(network.n_sets if network.columns is None else recipe.n_sets[0])
+    sets = str(network.n_sets if network.columns is None else recipe.n_sets[0])
+    if np.ptp(recipe.n_sets):
+        sets = f"{recipe.n_sets.min()} to {recipe.n_sets.max()}"
     library = backend.xp.__name__.removeprefix("array_api_compat.").partition(".")[0]
     solver = "" if recipe.solver == "gradient" else recipe.solver.replace("_", " ")
     steps = f"{recipe.optimizer}, rate {history.rate:.3g}" if history.rate else ""
@@ -80,9 +80,6 @@ def summarize(
 def without_training(summary: Summary) -> Summary:
     """For a model that was written down and has seen no data."""
     title, *lines = summary.splitlines()
-    kept = [
-        line
-        for line in lines
-        if line.split()[0] not in ("Data", "Solver", "Training", "Loss", "Note")
-    ]
+    of_training = ("Data", "Solver", "Training", "Loss", "Note")
+    kept = [line for line in lines if line.split()[0] not in of_training]
     return Summary("\n".join([title.replace("own preset", "written rules"), *kept]))

@@ -17,12 +17,11 @@ from fisplug.interfaces.structure import ColumnStats
 from fisplug.model import Model
 from fisplug.network import Network
 from fisplug.presets import Preset
-from fisplug.reading.host import on_host
+from fisplug.progress import History, PhaseResult, Progress
+from fisplug.reading.host import host_runner
 from fisplug.reading.importance import Sensitivity
 from fisplug.registry import registry
 from fisplug.scaler import Scaler
-from fisplug.training.fitting import PhaseResult, Progress
-from fisplug.training.loop import History
 from fisplug.wiring import compact_table
 
 FORMAT = 1
@@ -37,7 +36,7 @@ def save(model: BaseTSK, path: str | os.PathLike[str]) -> None:
             f"save takes a TSKClassifier or a TSKRegressor; got {type(model).__name__}."
         )
     progress = model._view().progress
-    network, names = progress.model.network, getattr(model, "feature_names_in_", None)
+    names = getattr(model, "feature_names_in_", None)
     document = {
         "format": FORMAT,
         "written_by": f"fisplug {__version__}",
@@ -46,14 +45,7 @@ def save(model: BaseTSK, path: str | os.PathLike[str]) -> None:
         "names_optional": model._names_optional,
         "set_labels": model._set_labels,
         "targets": _targets(model),
-        "model": _fields(progress.model)
-        | {
-            name: _fields(getattr(progress.model, name))
-            for name in ("stats", "x_scaler", "z_scaler")
-        }
-        | {
-            "network": _fields(network) | {s.kind: to_config(s, registry()) for s in network.stages}
-        },
+        "model": _model_fields(progress.model),
         "history": _fields(progress.history),
         "first_sets": progress.first_sets,
         "chosen": to_config(dict(progress.chosen), registry()),
@@ -89,6 +81,12 @@ def load(path: str | os.PathLike[str]) -> BaseTSK:
 
 def _fields(record: Any) -> Any:
     return record and {entry.name: getattr(record, entry.name) for entry in fields(record)}
+
+
+def _model_fields(model: Model) -> Any:
+    records = {name: _fields(getattr(model, name)) for name in ("stats", "x_scaler", "z_scaler")}
+    stages = {stage.kind: to_config(stage, registry()) for stage in model.network.stages}
+    return _fields(model) | records | {"network": _fields(model.network) | stages}
 
 
 def _params(model: BaseTSK) -> dict[str, Any]:
@@ -129,18 +127,14 @@ def _estimator(document: dict[str, Any]) -> BaseTSK:
         estimator.temperature_ = float(targets["temperature"])
     else:
         estimator = TSKRegressor(**params)
-        estimator._target_scaler, estimator._target_names = (
-            Scaler(**targets["scaler"]),
-            targets["names"],
-        )
+        estimator._target_scaler = Scaler(**targets["scaler"])
+        estimator._target_names = targets["names"]
         estimator._flat_target, estimator._fits_float32 = targets["flat"], targets["float32"]
     estimator.n_features_in_ = len(model.support)
     if document["feature_names"] is not None:
         estimator.feature_names_in_ = np.array(document["feature_names"], object)
-    estimator._names_optional, estimator._set_labels = (
-        document["names_optional"],
-        document["set_labels"],
-    )
+    estimator._names_optional = document["names_optional"]
+    estimator._set_labels = document["set_labels"]
     phases = tuple(PhaseResult(**phase) for phase in document["phases"])
     chosen = from_config(document["chosen"], registry())
     progress = Progress(
@@ -149,10 +143,8 @@ def _estimator(document: dict[str, Any]) -> BaseTSK:
     estimator._start_afresh()
     estimator._adopt(progress, Sensitivity(document["effects"]), Summary(document["summary"]))
     view = estimator._view()
-    if (len(view.feature_names), len(view.output_names)) != (
-        len(model.support),
-        model.network.n_outputs,
-    ):
+    counts = len(view.feature_names), len(view.output_names)
+    if counts != (len(model.support), model.network.n_outputs):
         raise ValueError("its names do not fit its model")
     return estimator
 
@@ -170,7 +162,7 @@ def _model(saved: dict[str, Any]) -> Model:
         raise ValueError("its sizes do not agree")
     if network.rule_table is not None:
         compact_table(network.rule_table, np.full(network.n_features, network.n_sets))
-    with on_host(model) as runner:
+    with host_runner(model) as runner:
         outputs, weights = runner.forward(model.stats.mean[None])
     if (outputs.shape, weights.shape) != ((1, network.n_outputs), (1, network.n_rules)):
         raise ValueError("its arrays do not fit together")

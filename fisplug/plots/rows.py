@@ -8,7 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from fisplug.arrays import HostArray
-from fisplug.estimators.fitted import FittedTSK, on_host
+from fisplug.backends.selection import to_host
+from fisplug.estimators.fitted import FittedTSK
 from fisplug.plots.display import Display, legend, output_index
 from fisplug.reading.explanation import explain
 from fisplug.reading.view import one_line
@@ -26,8 +27,8 @@ class FiringDisplay(Display):
     @classmethod
     def from_estimator(cls, estimator: FittedTSK, X: Any, y: Any = None, *, ax: Any = None) -> Self:
         """`y` groups a classifier's rows by class, and sorts a regressor's."""
-        weights = np.asarray(on_host(estimator.firing_strengths(X)))
-        y = None if y is None else np.asarray(on_host(y)).reshape(len(weights), -1)[:, 0]
+        weights = np.asarray(to_host(estimator.firing_strengths(X)))
+        y = None if y is None else np.asarray(to_host(y)).reshape(len(weights), -1)[:, 0]
         keys = [-weights.max(axis=1), weights.argmax(axis=1)]
         order = np.lexsort(keys if y is None else [*keys, np.unique(y, return_inverse=True)[1]])
         by_class = y is not None and hasattr(estimator, "classes_")
@@ -70,11 +71,8 @@ class ExplanationDisplay(Display):
         view, (table, dtype) = estimator._view(), estimator._host_table(X)
         values, is_classifier = table[row], hasattr(estimator, "classes_")
         found = explain(view.progress.model, view.target_scaler, values[None], dtype)
-        best = (
-            int(np.argmax(found.base[0] + found.contributions[0].sum(axis=0)))
-            if is_classifier
-            else 0
-        )
+        outputs = found.base[0] + found.contributions[0].sum(axis=0)
+        best = int(np.argmax(outputs)) if is_classifier else 0
         index = best if output is None else output_index(view, output)
         parts = found.contributions[0, :, index]
         order = np.argsort(-np.abs(parts), kind="stable")[: np.count_nonzero(parts)]
@@ -84,21 +82,13 @@ class ExplanationDisplay(Display):
             for d in shown
         ]
         labels += [f"{len(rest):,} more"] * bool(len(rest))
-        name = (
-            f"Output for {view.output_names[index]}" if is_classifier else view.output_names[index]
-        )
-        return cls(
-            name,
-            found.base[0, index],
-            labels,
-            np.r_[parts[shown], parts[rest].sum()][: len(labels)],
-        ).plot(ax)
+        name = "Output for " * is_classifier + view.output_names[index]
+        steps = np.r_[parts[shown], parts[rest].sum()][: len(labels)]
+        return cls(name, found.base[0, index], labels, steps).plot(ax)
 
     def _draw(self, ax: Any) -> None:
-        ends, places = (
-            self.base + np.cumsum(np.r_[0, self.contributions]),
-            np.arange(len(self.labels)),
-        )
+        ends = self.base + np.cumsum(np.r_[0, self.contributions])
+        places = np.arange(len(self.labels))
         colors = np.where(self.contributions > 0, UP, DOWN)
         bars = ax.barh(places, self.contributions, 0.7, ends[:-1], color=colors)
         ax.bar_label(

@@ -49,10 +49,8 @@ class FuzzySetsDisplay(Display):
             places = sorted(after.places_of_column(column), key=lambda at: after.term(*at).center)
             low, high = model.stats.minimum[column], model.stats.maximum[column]
             grid = low + (high - low) * np.linspace(-0.1, 1.1, 400)
-            terms, values = (
-                [after.term(*at) for at in places],
-                None if table is None else table[:, column],
-            )
+            terms = [after.term(*at) for at in places]
+            values = None if table is None else table[:, column]
             curves = [term(grid) for term in terms], [before.term(*at)(grid) for at in places]
             panels.append(
                 _Panel(view.feature_names[column], values, grid, [t.label for t in terms], *curves)

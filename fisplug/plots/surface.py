@@ -6,10 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from fisplug.arrays import HostArray
-from fisplug.estimators.fitted import FittedTSK, on_host
+from fisplug.arrays import HostArray, softmax
+from fisplug.backends.selection import to_host
+from fisplug.estimators.fitted import FittedTSK
 from fisplug.plots.display import Display, legend, output_index, plt, shown_columns
-from fisplug.reading import host
+from fisplug.reading.host import host_runner
 from fisplug.reading.view import one_line
 
 
@@ -52,7 +53,7 @@ class ResponseSurfaceDisplay(Display):
         ]
         rows, lines = np.tile(model.stats.mean, (resolution, 1)), []
         rows[:, columns[0]] = grids[0]
-        with host.on_host(model) as runner:
+        with host_runner(model) as runner:
             for second in grids[1]:
                 rows[:, columns[1]] = second
                 lines.append(view.target_scaler.invert(runner.outputs(rows)))
@@ -60,18 +61,14 @@ class ResponseSurfaceDisplay(Display):
         surface, title, classes, codes = outputs[..., index], view.output_names[index], None, None
         if hasattr(estimator, "classes_") and output is None:
             surface, classes = outputs.argmax(axis=-1), view.output_names
-            codes = (
-                None if y is None else np.searchsorted(estimator.classes_, np.asarray(on_host(y)))
-            )
+            if y is not None:
+                codes = np.searchsorted(estimator.classes_, np.asarray(to_host(y)))
         elif hasattr(estimator, "classes_"):
-            shares = np.exp(
-                (outputs - outputs.max(axis=-1, keepdims=True)) / estimator.temperature_
-            )
-            surface, title = shares[..., index] / shares.sum(axis=-1), f"Probability of {title}"
+            surface = softmax(np, outputs / estimator.temperature_)[..., index]
+            title = f"Probability of {title}"
         points = None if X is None else estimator._host_table(X)[0][:, columns]
-        return cls(
-            [view.feature_names[d] for d in columns], grids, surface, title, classes, points, codes
-        ).plot(ax)
+        names = [view.feature_names[d] for d in columns]
+        return cls(names, grids, surface, title, classes, points, codes).plot(ax)
 
     def _draw(self, ax: Any) -> None:
         colors: Any = "white"
@@ -80,11 +77,9 @@ class ResponseSurfaceDisplay(Display):
             ax.figure.colorbar(filled, ax=ax, label=one_line(self.title))
         else:
             count = len(self.classes)
-            palette = (
-                plt.colormaps["tab10"](range(count))
-                if count <= 10
-                else plt.colormaps["turbo"](np.linspace(0, 1, count))
-            )
+            palette = plt.colormaps["tab10"](range(count))
+            if count > 10:
+                palette = plt.colormaps["turbo"](np.linspace(0, 1, count))
             ax.pcolormesh(*self.grids, 0.7 + 0.3 * palette[self.surface, :3], shading="nearest")
             legend(ax, [ax.plot([], "s", color=color)[0] for color in palette], self.classes)
             colors = colors if self.point_classes is None else palette[self.point_classes]

@@ -1,1 +1,1 @@
-"""A fitted model as people read it: rules, explanations, importances and plots. All on NumPy."""
+"""A fitted model as people read it: rules, explanations and importances. All on NumPy."""

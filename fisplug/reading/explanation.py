@@ -10,8 +10,8 @@ from fisplug.reading.host import (
     Linearization,
     blocks,
     by_feature,
+    host_runner,
     lone_changes,
-    on_host,
     rule_outputs,
 )
 from fisplug.scaler import Scaler
@@ -30,10 +30,10 @@ class Explanation(NamedTuple):
 
 def explain(model: Model, target_scaler: Scaler, X: HostArray, dtype: str) -> Explanation:
     network, columns = model.network, np.flatnonzero(model.support)
-    with on_host(model) as exact:
+    with host_runner(model) as exact:
         linear = Linearization.of(model, exact)
     contributions = np.zeros((len(X), X.shape[1], network.n_outputs))
-    with on_host(model, dtype) as runner:
+    with host_runner(model, dtype) as runner:
         shares = runner.weights(X).astype(np.float64)
         for rows in runner.tiler.cut(len(X), 8 * network.n_features * network.n_outputs):
             z = runner.z(runner.read(X[rows])).astype(np.float64)

@@ -14,7 +14,7 @@ from fisplug.tiles import Tiler
 
 
 @contextmanager
-def on_host(model: Model, dtype: str = "float64") -> Iterator[Runner]:
+def host_runner(model: Model, dtype: str = "float64") -> Iterator[Runner]:
     with Tiler(HOST, np.empty((0, 1)), 1) as tiler:
         yield Runner(model, tiler, dtype)
 

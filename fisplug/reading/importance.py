@@ -11,8 +11,8 @@ from fisplug.reading.host import (
     Linearization,
     blocks,
     by_feature,
+    host_runner,
     lone_changes,
-    on_host,
     rule_outputs,
 )
 from fisplug.training.data import TrainingSet
@@ -51,7 +51,7 @@ class Sensitivity:
 def _effects(model: Model, rows: HostArray) -> HostArray:
     network, stats = model.network, model.stats.of(model.support)
     found = np.zeros((2, network.n_features))
-    with on_host(model) as runner:
+    with host_runner(model) as runner:
         linear, raw = Linearization.of(model, runner), runner.read(rows.astype(np.float64))
         # Towards the mean, so as to stay among the data.
         moved = raw + np.where(raw > stats.mean + 1e-6 * stats.deviation, -1, 1) * stats.deviation

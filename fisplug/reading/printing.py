@@ -115,11 +115,9 @@ def _conclusion(rule: FittedRule, output: int, max_terms: int | None) -> str:
     slopes, stats = rule.slopes[output], model.stats
     order = np.argsort(-np.abs(slopes) * stats.deviation, kind="stable")[: np.count_nonzero(slopes)]
     for column in order[:max_terms]:
-        feature, mean, slope = (
-            one_line(view.feature_names[column]),
-            stats.mean[column],
-            slopes[column],
-        )
+        feature = one_line(view.feature_names[column])
+        mean = stats.mean[column]
+        slope = slopes[column]
         place = _place(abs(mean), stats.deviation[column])
         centered = feature if place == "0" else f"{feature} {'+' if mean < 0 else '-'} {place}"
         parts.append(f"{'-' if slope < 0 else '+'} {abs(slope):.3g} ({centered})")

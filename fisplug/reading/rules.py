@@ -11,7 +11,7 @@ import numpy as np
 
 from fisplug.arrays import HostArray
 from fisplug.reading import printing
-from fisplug.reading.host import Linearization, by_feature, on_host, rule_outputs
+from fisplug.reading.host import Linearization, by_feature, host_runner, rule_outputs
 from fisplug.reading.sets import SetTable, Term
 from fisplug.reading.view import View
 
@@ -59,7 +59,7 @@ class FittedRule:
     def outputs(self, X: Any) -> HostArray:
         """What the THEN part gives for raw rows, (N, outputs)."""
         view = self.rules.view
-        with on_host(view.progress.model) as runner:
+        with host_runner(view.progress.model) as runner:
             outputs = rule_outputs(runner, runner.z(runner.read(np.asarray(X, np.float64))))
         return np.asarray(view.target_scaler.invert(outputs[:, self.index]))
 
@@ -73,13 +73,11 @@ class Rules(Sequence[FittedRule]):
     def __init__(self, view: View) -> None:
         self.view, model = view, view.progress.model
         self.tnorm, self.defuzzifier = model.network.tnorm, model.network.defuzzifier
-        self.tnorm_params, self.defuzzifier_params = (
-            model.values["tnorm"],
-            model.values["defuzzifier"],
-        )
+        self.tnorm_params = model.values["tnorm"]
+        self.defuzzifier_params = model.values["defuzzifier"]
         self.feature_names, self.output_names = list(view.feature_names), list(view.output_names)
         self.sets = SetTable(model, model.values["membership"], view.feature_names, view.set_labels)
-        with on_host(model) as runner:
+        with host_runner(model) as runner:
             self.linear = Linearization.of(model, runner)
 
     def __len__(self) -> int:

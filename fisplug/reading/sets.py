@@ -57,12 +57,10 @@ class SetTable:
         names: Sequence[str],
         own_labels: Sequence[Sequence[str]] | None,
     ) -> None:
-        network, self._model, self._names, self._own_labels = (
-            model.network,
-            model,
-            names,
-            own_labels,
-        )
+        network = model.network
+        self._model = model
+        self._names = names
+        self._own_labels = own_labels
         self._columns, size = np.flatnonzero(model.support), (network.n_sets, network.rule_size)
         self._features = np.broadcast_to(
             np.arange(size[1]) if network.columns is None else network.columns, size

@@ -1,9 +1,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from fisplug.progress import Progress
 from fisplug.reading.importance import Sensitivity
 from fisplug.scaler import Scaler
-from fisplug.training.fitting import Progress
 
 
 @dataclass(frozen=True)

@@ -21,22 +21,7 @@ Mean test accuracy in percent, in float64. "sd runs" is the standard deviation o
 
 
 def as_json(results: Sequence[Result]) -> str:
-    rows = [
-        {
-            "preset": result.experiment.preset,
-            "dataset": result.dataset.name,
-            "params": _params(result),
-            "published": result.published,
-            "measured": result.measured,
-        }
-        | (
-            {"published_sizes": sizes, "measured_sizes": result.sizes}
-            if (sizes := _sizes(result))
-            else {}
-        )
-        for result in results
-    ]
-    return json.dumps(rows, indent=2, default=repr)
+    return json.dumps(list(map(_record, results)), indent=2, default=repr)
 
 
 def as_text(results: Sequence[Result], backend: str) -> str:
@@ -91,6 +76,18 @@ def _params(result: Result) -> dict[str, object]:
 
 def _sizes(result: Result) -> tuple[float, float] | None:
     return result.experiment.published_sizes.get(result.dataset.name)
+
+
+def _record(result: Result) -> dict[str, object]:
+    record = {
+        "preset": result.experiment.preset,
+        "dataset": result.dataset.name,
+        "params": _params(result),
+        "published": result.published,
+        "measured": result.measured,
+    }
+    sizes = _sizes(result)
+    return record | ({"published_sizes": sizes, "measured_sizes": result.sizes} if sizes else {})
 
 
 def _row(result: Result) -> list[object]:

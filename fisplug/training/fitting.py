@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -13,54 +13,30 @@ from fisplug.interfaces.columns import Columns
 from fisplug.interfaces.structure import ColumnStats
 from fisplug.model import Model, Runner
 from fisplug.presets import Phase, Preset, Shape
-from fisplug.recipe import Recipe, phases_of, recipes
+from fisplug.progress import PhaseResult, Progress
+from fisplug.recipe import Recipe, recipes
 from fisplug.scaler import Scaler, varying
 from fisplug.standard.consequents import FirstOrder
 from fisplug.tiles import Tiler
 from fisplug.training.calibration import Evidence
 from fisplug.training.copies import without_copies
 from fisplug.training.data import TrainingSet
+from fisplug.training.descent import GradientTrainer, objective_for
 from fisplug.training.growth import grown, widened_stats
-from fisplug.training.loop import History, Trained, Watch, train
+from fisplug.training.hybrid import LeastSquaresTrainer
+from fisplug.training.loop import Trained, Watch, train
 from fisplug.training.overlays import overlaid, stripped
+from fisplug.training.phases import phases_of
 from fisplug.training.pruning import Selection, pruned, selections
 from fisplug.training.search import Candidate, best_candidate
 from fisplug.training.stability import Divergence
 from fisplug.training.start import Starter, continued
-from fisplug.training.trainers import GradientTrainer, LeastSquaresTrainer, Trainer
+from fisplug.training.trainer import Trainer
 
 ANTECEDENTS = ("membership", "tnorm", "defuzzifier")
 KEPT = {"sets": ANTECEDENTS, "all": (*ANTECEDENTS, "consequent")}
 RETRIES = 8
 """How often a preset's own rate is cut to a third, if training diverges at it."""
-
-
-class PhaseResult(NamedTuple):
-    """How a phase before the last one went."""
-
-    name: str
-    loss_curve: list[float]
-    final_loss: float
-    gates: dict[str, HostArray]
-    """|M| under "feature_gate" and "rule_gate", for the features and rules that it began with."""
-    features: HostArray
-    """The indices of the user's columns that it kept."""
-    rules: HostArray
-    """The indices of its own rules that it kept."""
-
-
-@dataclass(frozen=True)
-class Progress:
-    """A model, how it came about, and what it takes to train it further."""
-
-    model: Model
-    history: History
-    first_sets: dict[str, HostArray]
-    """The membership's params before the last phase."""
-    chosen: Mapping[str, Any] = field(default_factory=dict)
-    """The options that a search picked."""
-    phases: tuple[PhaseResult, ...] = ()
-    optimizer_state: tuple[HostArray, ...] = ()
 
 
 @dataclass
@@ -100,7 +76,7 @@ class Fitting:
             tuple(results),
             state,
         )
-        return _following(earlier, progress) if earlier else progress, recipe, trained.evidence
+        return earlier.followed_by(progress) if earlier else progress, recipe, trained.evidence
 
     def _prepare(self, earlier: Progress | None) -> HostArray:
         """Settle which rows train, and return which columns do."""
@@ -114,13 +90,7 @@ class Fitting:
             support = np.ones_like(support)
         if not support.any():
             raise ValueError("Every column of X is constant, so there is nothing to learn.")
-        self._shape = Shape(
-            len(self.data),
-            0,
-            self.data.host_targets.shape[1],
-            self.data.classes is not None,
-            int(support.sum()),
-        )
+        self._n_all_features = int(support.sum())
         recipe = self._recipes(None, support)[0]
         if recipe.loss.needs_classes and self.data.classes is None:
             raise ValueError(f"{recipe.loss} is for classifiers. Use loss='squared' or 'huber'.")
@@ -131,7 +101,13 @@ class Fitting:
         return support
 
     def _recipes(self, phase: Phase | None, support: HostArray) -> list[Recipe]:
-        shape = replace(self._shape, n_rows=len(self.data), n_features=int(support.sum()))
+        shape = Shape(
+            n_rows=len(self.data),
+            n_features=int(support.sum()),
+            n_outputs=self.data.host_targets.shape[1],
+            is_classification=self.data.classes is not None,
+            n_all_features=self._n_all_features,
+        )
         return recipes(self.preset, phase, self.overrides, shape, Columns(support, self.names))
 
     def _start(
@@ -201,7 +177,7 @@ class Fitting:
         while True:
             trainer = self._trainer(model, recipe, self.data, penalty, state)
             try:
-                trained = train(model, recipe, trainer, validation, self.watch)
+                trained = train(model, trainer, validation, self.watch)
                 break
             except Divergence:
                 if not (retries and trainer.rate):
@@ -222,17 +198,5 @@ class Fitting:
         runner = Runner(model, self.tiler, data.host_targets.dtype.name)
         if recipe.solver != "gradient":
             return LeastSquaresTrainer(runner, recipe, data, self.random, penalty)
-        return GradientTrainer(
-            runner, recipe, data, self.random, map_arrays(data.backend.from_numpy, state)
-        )
-
-
-def _following(earlier: Progress, latest: Progress) -> Progress:
-    """The two calls as one."""
-    old, new = earlier.history, latest.history
-    history = replace(new, first_loss=old.first_loss, losses=old.losses + new.losses)
-    same_columns = (earlier.model.support == latest.model.support).all()
-    first_sets = earlier.first_sets if same_columns else latest.first_sets
-    return replace(
-        latest, history=history, first_sets=first_sets, chosen=earlier.chosen, phases=earlier.phases
-    )
+        earlier = map_arrays(data.backend.from_numpy, state)
+        return GradientTrainer(objective_for(runner, recipe, data), self.random, earlier)

@@ -9,7 +9,7 @@ from fisplug.model import Runner
 from fisplug.network import Values
 from fisplug.recipe import Recipe
 from fisplug.training.data import TrainingSet
-from fisplug.training.objectives import Objective, Tile, total_and_slope
+from fisplug.training.objective import Objective, Tile, total_and_slope
 
 
 class GramObjective(Objective):
@@ -23,8 +23,9 @@ class GramObjective(Objective):
     holds_params = False
 
     def __init__(self, runner: Runner, recipe: Recipe, data: TrainingSet) -> None:
+        super().__init__(runner, recipe, data)
         xp, X = runner.xp, data.X
-        self._runner, self._loss, self._data = runner, recipe.loss, data
+        # Moved to the backend now, since no step may copy to a GPU.
         self._targets, self._weights = data.targets, data.weights
         runner.circuit.prepare_gradients(runner.values, ["consequent"])
         self._rule_weights = weights = runner.weights(X)
@@ -35,13 +36,15 @@ class GramObjective(Objective):
         self._gram: Array = sum(block @ block.mT for block in runner.circuit.features(z).values())
         self._curvatures = xp.asarray(xp.linalg.diagonal(self._gram), copy=True)
         self._gram *= weights @ weights.mT
-        self.start = xp.reshape(xp.zeros_like(self._targets), (-1,))
+
+    def start(self) -> Array:
+        return self.runner.xp.reshape(self.runner.xp.zeros_like(self._targets), (-1,))
 
     def loss_and_gradient(self, vector: Array, batch: Tile | None = None) -> tuple[Array, Array]:
         loss, slope = total_and_slope(
-            self._runner, self._loss, self._outputs(vector), self._targets, self._weights
+            self.runner, self.recipe.loss, self._outputs(vector), self._targets, self._weights
         )
-        return loss / len(self._data), self._runner.xp.reshape(slope, (-1,)) / len(self._data)
+        return loss / len(self.data), self.runner.xp.reshape(slope, (-1,)) / len(self.data)
 
     def passes(self, vector: Array) -> Iterator[tuple[Array, Array]]:
         yield self._outputs(vector), self._rule_weights
@@ -50,7 +53,7 @@ class GramObjective(Objective):
         return self._gram @ self._as_rows(vector) + self._first_outputs
 
     def values(self, vector: Array) -> Values:
-        first = self._runner.values
+        first = self.runner.values
         moves = self._backward(self._as_rows(vector))["consequent"]
         return first | {
             "consequent": {name: first["consequent"][name] + moves[name] for name in moves}
@@ -60,7 +63,7 @@ class GramObjective(Objective):
         return self._curvatures if self._weights is None else self._curvatures * self._weights[:, 0]
 
     def _as_rows(self, vector: Array) -> Array:
-        return self._runner.xp.reshape(vector, self._targets.shape)
+        return self.runner.xp.reshape(vector, self._targets.shape)
 
 
 def suits_gram(runner: Runner, recipe: Recipe, data: TrainingSet) -> bool:

@@ -12,55 +12,63 @@ from fisplug.recipe import Recipe
 from fisplug.training.calibration import Evidence
 from fisplug.training.data import TrainingSet
 from fisplug.training.discriminant import Mix, best_mix
-from fisplug.training.objectives import losses_and_slope
+from fisplug.training.objective import losses_and_slope
 from fisplug.training.ridge import ridge_for
 
 REWEIGHTINGS = 100
 
 
 class LeastSquares:
-    """Solves for the consequents as often as asked, with the penalty that it first chose."""
+    """The best consequents for one model's antecedents.
 
-    def __init__(self, recipe: Recipe, data: TrainingSet, penalty: float | None = None) -> None:
-        self._recipe, self._data = recipe, data
-        self.penalty = penalty if recipe.weight_decay is None else recipe.weight_decay * len(data)
-        self._retunings = 2 * (recipe.weight_decay is None and not recipe.loss.needs_classes)
+    The ridge penalty is the recipe's, or else the one given, or else is tuned from `start`.
+    """
 
-    def prepare(self, runner: Runner, start: float | None = None) -> None:
-        """Take up these antecedents. If a penalty is still to be chosen, begin at `start`."""
-        vars(self).pop("_ridge", None)  # so that two systems are never held at once
-        self._runner, self._ridge = runner, ridge_for(runner, self._data)
-        self._held_out: HostArray | None = None
-        if self.penalty is None:
-            self._held_out, self.penalty = self._ridge.tune(start)
+    def __init__(
+        self,
+        runner: Runner,
+        recipe: Recipe,
+        data: TrainingSet,
+        penalty: float | None = None,
+        start: float | None = None,
+    ) -> None:
+        self._runner, self._recipe, self._data = runner, recipe, data
+        self._ridge = ridge_for(runner, data)
+        self._tuned_outputs: HostArray | None = None
+        if recipe.weight_decay is not None:
+            penalty = recipe.weight_decay * len(data)
+        elif penalty is None:
+            self._tuned_outputs, penalty = self._ridge.tune(start)
+        self.penalty: float = penalty
 
-    def solve(self) -> Params:
-        params = self._ridge.solve(self.penalty or 0)
-        if self._recipe.loss.is_squared:
+    def solve(self, *, retune: bool) -> Params:
+        params, recipe = self._ridge.solve(self.penalty), self._recipe
+        if recipe.loss.is_squared:
             return self._put(params)
         params, bounded = self._descend(params)
-        # The penalty was chosen against outliers that this loss may ignore.
-        while self._retunings:
-            self._retunings -= 1
-            cleaned = replace(self._data, host_targets=bounded)
-            self.penalty = ridge_for(self._runner, cleaned).tune(None).penalty
-            params, bounded = self._descend(params)
+        if retune and recipe.weight_decay is None and not recipe.loss.needs_classes:
+            # The penalty was chosen against outliers that this loss may ignore.
+            for _ in range(2):
+                cleaned = replace(self._data, host_targets=bounded)
+                self.penalty = ridge_for(self._runner, cleaned).tune(None).penalty
+                params, bounded = self._descend(params)
         return self._put(params)
 
     def row_errors(self) -> HostArray:
         """Weighted leave-one-out errors, by which models can be compared."""
         judged, data = self._ridge.judged, self._data
+        # Those from tuning belong to a penalty close by, which is near enough for that.
+        evidence = self._evidence(self._tuned_outputs)
         if data.classes is not None:
-            errors = self._mix().row_losses
+            errors = self._mix(evidence).row_losses
         else:
-            errors = ((self._evidence().outputs - data.host_targets[judged]) ** 2).sum(axis=1)
+            errors = ((evidence.outputs - data.host_targets[judged]) ** 2).sum(axis=1)
         return np.asarray(errors * data.host_weights[judged])
 
     def finish(self, params: Params) -> tuple[Params, Evidence]:
         """A classifier's final consequents, and their leave-one-out outputs."""
-        self._held_out = None  # those from tuning belong to a penalty close by
-        evidence, matrix = self._evidence(), self._mix().matrix
-        if matrix is None:
+        evidence = self._evidence()
+        if (matrix := self._mix(evidence).matrix) is None:
             return params, evidence
         get = self._data.backend.to_numpy
         mixed = {
@@ -70,18 +78,15 @@ class LeastSquares:
         outputs = evidence.outputs @ matrix[:-1] + matrix[-1]
         return self._put(mixed), evidence._replace(outputs=outputs)
 
-    def _evidence(self) -> Evidence:
-        if self._held_out is None:
-            self._held_out = self._ridge.held_out(self.penalty or 0)
-        return Evidence.of(self._held_out, self._data, self._ridge.judged, held_out=True)
+    def _evidence(self, held_out: HostArray | None = None) -> Evidence:
+        outputs = self._ridge.held_out(self.penalty) if held_out is None else held_out
+        return Evidence.of(outputs, self._data, self._ridge.judged, held_out=True)
 
-    def _mix(self) -> Mix:
+    def _mix(self, evidence: Evidence) -> Mix:
         # A constant can go into the biases only if the rules' weights sum to 1.
         foldable = "normalized" in self._runner.network.defuzzifier.laws
         foldable &= "bias" in self._runner.values["consequent"]
-        return best_mix(
-            self._evidence(), may_mix=foldable and self._recipe.solver == "discriminant"
-        )
+        return best_mix(evidence, may_mix=foldable and self._recipe.solver == "discriminant")
 
     def _put(self, params: dict[str, HostArray]) -> Params:
         dtype = self._data.host_targets.dtype
@@ -109,7 +114,7 @@ class LeastSquares:
         for count in range(REWEIGHTINGS):
             ahead = {n: p + count / (count + 3) * (p - before[n]) for n, p in params.items()}
             outputs, loss, slope = look(ahead)
-            goal = self._ridge.solve(self.penalty or 0, outputs - slope)
+            goal = self._ridge.solve(self.penalty, outputs - slope)
             trial = {n: p + step * (goal[n] - p) for n, p in ahead.items()}
             moved, new_loss, _ = look(trial)
             change = moved - outputs

@@ -5,20 +5,21 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from fisplug.arrays import HostArray, map_arrays
+from fisplug.arrays import map_arrays
 from fisplug.model import Model, Runner
 from fisplug.network import Values
+from fisplug.progress import History
 from fisplug.recipe import Recipe
 from fisplug.training.calibration import Evidence
 from fisplug.training.data import TrainingSet
 from fisplug.training.stability import refuse_divergence
-from fisplug.training.trainers import Trainer
+from fisplug.training.trainer import Trainer
 
 
 class Epoch(NamedTuple):
@@ -40,23 +41,6 @@ class Watch:
     callback: Callable[[Epoch], object] | None = None
 
 
-@dataclass(frozen=True)
-class History:
-    first_loss: float
-    losses: list[float]
-    """Before each epoch's update; with mini-batches, the mean over the epoch's steps."""
-    final_loss: float
-    rate: float | None
-    """None if no gradient step was taken."""
-    weight_decay: float
-    coverage: HostArray
-    """Each rule's mean weight on the training rows."""
-    firing_spread: float
-    """How much the rules' weights vary between rows, as a share of their means."""
-    validation_losses: list[float] = field(default_factory=list)
-    best_epoch: int | None = None
-
-
 class Trained(NamedTuple):
     model: Model
     history: History
@@ -64,19 +48,13 @@ class Trained(NamedTuple):
     """For a classifier's temperature."""
 
 
-def train(
-    model: Model,
-    recipe: Recipe,
-    trainer: Trainer,
-    validation: TrainingSet | None,
-    watch: Watch,
-) -> Trained:
-    backend, xp = trainer.data.backend, trainer.data.backend.xp
+def train(model: Model, trainer: Trainer, validation: TrainingSet | None, watch: Watch) -> Trained:
+    recipe, backend, xp = trainer.recipe, trainer.data.backend, trainer.runner.xp
     stopper = None if validation is None else _Stopper(trainer.runner, recipe, validation)
     # With mini-batches the first epoch's mean may already have diverged, so it is no yardstick.
-    before = [] if recipe.batch_size is None else [trainer.survey().losses[0]]
+    before = [] if recipe.batch_size is None else [trainer.loss()]
     losses = []
-    with _progress(recipe.epochs, watch.verbose) as advance:
+    with _progress_bar(recipe.epochs, watch.verbose) as advance:
         for number, loss in enumerate(islice(trainer.epochs(), recipe.epochs), 1):
             losses.append(loss)
             # Reading a loss on a GPU would stall it, so there the check waits for the end.
@@ -92,7 +70,7 @@ def train(
     if stopper and stopper.best is not None:
         trainer.restore(stopper.best)
     survey = trainer.survey()
-    ends = survey.losses[0], survey.losses[1]
+    ends = survey.loss, survey.blank_loss
     *curve, blank = backend.to_numpy(xp.stack([*before, *losses, *ends])).tolist()
     refuse_divergence(curve, recipe, trainer.rate, blank, trainer.unsound_stage)
     coverage, squares = backend.to_numpy(survey.moments).astype(np.float64)
@@ -138,7 +116,7 @@ class _Stopper:
 
 
 @contextmanager
-def _progress(epochs: int, verbose: bool) -> Iterator[Callable[[float | None], None]]:
+def _progress_bar(epochs: int, verbose: bool) -> Iterator[Callable[[float | None], None]]:
     if not verbose:
         yield lambda loss: None
         return

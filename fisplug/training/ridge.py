@@ -55,10 +55,8 @@ class Ridge(ABC):
         least = LEAST * self._unit / len(self._data)
         # Under a heavy penalty the error is level, and would not show the way down.
         base = min(max(start or FIRST * self._unit, least), self._unit / 10)
-        weights, targets = (
-            self._data.host_weights[self.judged],
-            self._data.host_targets[self.judged],
-        )
+        weights = self._data.host_weights[self.judged]
+        targets = self._data.host_targets[self.judged]
         outputs, errors = {}, {}
 
         def error(power: int) -> float:

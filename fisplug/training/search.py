@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from fisplug.arrays import HostArray
 from fisplug.model import Model, Runner
 from fisplug.recipe import Recipe
 from fisplug.sampling import clearly_lower
@@ -30,20 +31,27 @@ def best_candidate(candidates: Sequence[Candidate], data: TrainingSet, tiler: Ti
     some = data.subset(data.pick(_affordable_rows(len(data), count_unknowns(runners[-1], data.X))))
 
     best, lowest = ordered[0], None
-    penalties: dict[str, float | None] = {}  # each search begins where its nearest kin's ended
+    penalties: dict[str, float] = {}  # each search begins where its nearest kin's ended
     for candidate, runner in zip(ordered, runners, strict=True):
         n_rules = runner.network.n_rules
         if n_rules == 1 and lowest is not None and _same_consequents(candidate, best):
             continue  # a lone rule has all the weight, whatever its antecedents
         kin = repr(runner.network.stages) if n_rules > 1 else ""
-        solver = LeastSquares(candidate.recipe, some)
-        solver.prepare(runner, penalties.get(kin))
-        penalties[kin], errors = solver.penalty, solver.row_errors()
+        penalty, errors = _judge(runner, candidate.recipe, some, penalties.get(kin))
+        penalties[kin] = penalty
         margin = MARGIN if _size(candidate) > _size(best) else 0
         if lowest is None or clearly_lower(errors, lowest, margin):
-            known = solver.penalty if 3 * len(some) >= len(data) else None
+            known = penalty if 3 * len(some) >= len(data) else None
             best, lowest = candidate._replace(penalty=known), errors
     return best
+
+
+def _judge(
+    runner: Runner, recipe: Recipe, data: TrainingSet, start: float | None
+) -> tuple[float, HostArray]:
+    """The best penalty and the rows' errors. The system is freed before the next is built."""
+    solver = LeastSquares(runner, recipe, data, start=start)
+    return solver.penalty, solver.row_errors()
 
 
 def _size(candidate: Candidate) -> int:

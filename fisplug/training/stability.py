@@ -3,10 +3,9 @@
 import math
 from collections.abc import Callable
 
-from fisplug.arrays import Namespace
 from fisplug.interfaces.stages import Stage
 from fisplug.recipe import Recipe
-from fisplug.training.objectives import Objective
+from fisplug.training.objective import Objective
 
 DIVERGED = 10
 """A final loss of this many times the first is divergence."""
@@ -23,8 +22,9 @@ class Divergence(TrainingError):
     """A lower rate may help."""
 
 
-def safe_rate(xp: Namespace, recipe: Recipe, objective: Objective, n_features: int) -> float:
+def safe_rate(objective: Objective) -> float:
     """The user's rate as it is, or the preset's, lowered if training could diverge at it."""
+    xp, recipe = objective.runner.xp, objective.recipe
     rate, linear = recipe.learning_rate, recipe.optimizer.linear
     batched = recipe.batch_size is not None
     at_risk = linear or (batched and {"batch_size", "drop_rule"} & recipe.overridden)
@@ -38,7 +38,7 @@ def safe_rate(xp: Namespace, recipe: Recipe, objective: Objective, n_features: i
         # The mean bounds the Hessian's largest eigenvalue, and descent is stable below 2 / that.
         mean = float(xp.mean(curvatures))
         return rate if rate * mean < 2 else 1 / mean
-    largest = float(xp.max(curvatures))
+    largest, n_features = float(xp.max(curvatures)), objective.runner.network.consequent_size
     # Adam moves every weight by about the rate, so it moves an output by rate |phi|_1 at most.
     return min(rate, 1 / (largest if linear else math.sqrt((n_features + 1) * largest)))
 

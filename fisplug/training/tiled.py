@@ -13,7 +13,7 @@ from fisplug.network import Backward, Values
 from fisplug.recipe import Recipe
 from fisplug.tiles import long_axis_last
 from fisplug.training.data import TrainingSet
-from fisplug.training.objectives import Objective, Tile, total_and_slope
+from fisplug.training.objective import Objective, Tile, total_and_slope
 from fisplug.training.packing import Packing
 from fisplug.training.regularizers import batch_normalized, dropped_rules, uniformity_slope
 
@@ -26,13 +26,12 @@ class TiledObjective(Objective):
     holds_params = True
 
     def __init__(self, runner: Runner, recipe: Recipe, data: TrainingSet) -> None:
-        self._runner, self._recipe, self._data = runner, recipe, data
+        super().__init__(runner, recipe, data)
         xp, network, frozen = runner.xp, runner.network, not recipe.train_antecedents
         self._rule_weights = runner.weights(data.X) if frozen and not recipe.drop_rule else None
         self._stages = network.stages[-1:] if frozen else network.stages
         runner.circuit.prepare_gradients(runner.values, [stage.kind for stage in self._stages])
         self._packing = Packing(xp, runner.values, self._stages)
-        self.start = xp.concat(self._packing.flatten(runner.values))
         self._decay = None
         if recipe.weight_decay:
             decays = map_arrays(xp.zeros_like, runner.values)
@@ -51,9 +50,12 @@ class TiledObjective(Objective):
             )
         )
 
+    def start(self) -> Array:
+        return self.runner.xp.concat(self._packing.flatten(self.runner.values))
+
     def loss_and_gradient(self, vector: Array, batch: Tile | None = None) -> tuple[Array, Array]:
-        runner, xp, values = self._runner, self._runner.xp, self.values(vector)
-        n_rows = len(self._data) if batch is None else batch.targets.shape[0]
+        runner, xp, values = self.runner, self.runner.xp, self.values(vector)
+        n_rows = len(self.data) if batch is None else batch.targets.shape[0]
         tiles = self._tiles if batch is None else self._split(batch, self._cut(n_rows))
         evening = self._evening(values, tiles, n_rows)
 
@@ -61,7 +63,7 @@ class TiledObjective(Objective):
             tile = self._load(rows)
             outputs, _, backward = self._forward(values, tile, evening)
             loss, slope = total_and_slope(
-                runner, self._recipe.loss, outputs, tile.targets, tile.row_weights
+                runner, self.recipe.loss, outputs, tile.targets, tile.row_weights
             )
             return xp.concat([*self._packing.flatten(backward(slope)), loss[None]])
 
@@ -72,8 +74,11 @@ class TiledObjective(Objective):
             gradient = gradient + self._decay * vector
         return xp.sum(total[-1:], axis=0), gradient  # a view would keep all of `total` alive
 
-    def batches(self, size: int, random: np.random.RandomState) -> Iterator[Tile]:
-        runner, data, recipe, n_rows = self._runner, self._data, self._recipe, len(self._data)
+    def batches(self, random: np.random.RandomState) -> Iterator[Tile | None]:
+        runner, data, recipe, n_rows = self.runner, self.data, self.recipe, len(self.data)
+        if (size := recipe.batch_size) is None:
+            yield None
+            return
         order = data.backend.from_numpy(random.permutation(n_rows))
         # Many small batches are picked and scaled at once, as each call costs more than its work.
         together = size * max(1, data.backend.tile_bytes // (size * self._row_bytes))
@@ -87,24 +92,23 @@ class TiledObjective(Objective):
                 )
             cuts = [slice(first, min(first + size, count)) for first in range(0, count, size)]
             for batch in self._split(block, cuts):
-                yield (
-                    batch._replace(z=batch_normalized(runner.xp, batch.z))
-                    if recipe.batch_norm
-                    else batch
-                )
+                if recipe.batch_norm:
+                    batch = batch._replace(z=batch_normalized(runner.xp, batch.z))
+                yield batch
 
     def passes(self, vector: Array) -> Iterator[tuple[Array, Array]]:
         values = self.values(vector)
-        return self._runner.tiler.map(
+        return self.runner.tiler.map(
             lambda rows: self._forward(values, self._load(rows))[:2], self._tiles
         )
 
     def values(self, vector: Array) -> Values:
         return self._packing.unpack(vector)
 
-    def with_values(self, vector: Array, values: Values) -> Array:
+    def with_consequents(self, vector: Array, values: Values) -> Array:
+        """The vector with these values' consequents in place of its own."""
         slots, pieces = self._packing.slots, self._packing.flatten(values)
-        return self._runner.xp.concat(
+        return self.runner.xp.concat(
             [
                 piece if slot.kind == "consequent" else vector[slot.where]
                 for slot, piece in zip(slots, pieces, strict=True)
@@ -112,8 +116,8 @@ class TiledObjective(Objective):
         )
 
     def row_curvatures(self) -> Array | None:
-        runner, xp = self._runner, self._runner.xp
-        if not runner.feature_sizes(self._data.X):
+        runner, xp = self.runner, self.runner.xp
+        if not runner.feature_sizes(self.data.X):
             return None
 
         def of_tile(rows: Tile | slice) -> Array:
@@ -126,17 +130,17 @@ class TiledObjective(Objective):
         return runner.tiler.concat(of_tile, self._tiles)
 
     def unsound_stage(self) -> Stage | None:
-        xp, gradient = self._runner.xp, self.loss_and_gradient(self.start)[1]
+        xp, gradient = self.runner.xp, self.loss_and_gradient(self.start())[1]
         faulty = {s.kind for s in self._packing.slots if not xp.all(xp.isfinite(gradient[s.where]))}
         return next((stage for stage in self._stages[::-1] if stage.kind in faulty), None)
 
     def _cut(self, n_rows: int) -> list[slice]:
-        return self._runner.cut(n_rows, antecedents=self._rule_weights is None)
+        return self.runner.cut(n_rows, antecedents=self._rule_weights is None)
 
     def _split(self, tile: Tile, cuts: list[slice]) -> list[Tile]:
         if len(cuts) == 1:
             return [tile]
-        xp = self._runner.xp
+        xp = self.runner.xp
         return [
             Tile(*(part if part is None else long_axis_last(xp, part[rows, :]) for part in tile))
             for rows in cuts
@@ -145,7 +149,7 @@ class TiledObjective(Objective):
     def _load(self, rows: Tile | slice | Array) -> Tile:
         if isinstance(rows, Tile):
             return rows
-        runner, xp, data = self._runner, self._runner.xp, self._data
+        runner, xp, data = self.runner, self.runner.xp, self.data
 
         def pick(table: Array) -> Array:
             return table[rows, :] if isinstance(rows, slice) else xp.take(table, rows, axis=0)
@@ -161,8 +165,8 @@ class TiledObjective(Objective):
 
     def _evening(self, values: Values, tiles: Sequence[Tile | slice], n_rows: int) -> Array | None:
         """What uniform regularisation adds to the gradient of each row's rule weights."""
-        runner, strength = self._runner, self._recipe.uniform_penalty
-        if not (strength and self._recipe.train_antecedents):
+        runner, strength = self.runner, self.recipe.uniform_penalty
+        if not (strength and self.recipe.train_antecedents):
             return None
 
         def of_tile(rows: Tile | slice) -> Array:
@@ -178,7 +182,7 @@ class TiledObjective(Objective):
         self, values: Values, tile: Tile, evening: Array | None = None
     ) -> tuple[Array, Array, Backward]:
         """The outputs, the rule weights, and the way back from the outputs."""
-        circuit, z = self._runner.circuit, tile.x if tile.z is None else tile.z
+        circuit, z = self.runner.circuit, tile.x if tile.z is None else tile.z
         weights, pull = tile.rule_weights, None
         if weights is None:
             weights, pull = circuit.weights(values, tile.x, tile.log_factors)
@@ -189,7 +193,7 @@ class TiledObjective(Objective):
                 gradient if evening is None else gradient + _weighted(evening, tile.row_weights)
             )
 
-        trains = self._recipe.train_antecedents
+        trains = self.recipe.train_antecedents
         outputs, whole = circuit.outputs(values, z, weights, backward if trains else None)
         return outputs, weights, whole
 

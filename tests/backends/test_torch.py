@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from fisplug import TSKClassifier
 from fisplug.backends import torch as module
 from fisplug.backends.torch import TorchBackend
-from fisplug.training import trainers
+from fisplug.training import descent
 from fisplug.training.fitting import Fitting
 from tests.interfaces.test_stages import Cauchy
 from tests.support import every_preset, table
@@ -92,7 +92,7 @@ def test_a_step_stays_on_its_device_and_reads_no_value(preset, shape, monkeypatc
 
     def on_meta(fitting, model, recipe, data, *rest):
         fitting = replace(fitting, tiler=type(fitting.tiler)(meta, data.X, None))
-        monkeypatch.setattr(trainers, "safe_rate", lambda *_: 0.01)
+        monkeypatch.setattr(descent, "safe_rate", lambda *_: 0.01)
         monkeypatch.setattr(TorchBackend, "to_numpy", Mock(side_effect=EOFError))
         monkeypatch.setattr(TorchBackend, "iterate", recorded)
         data = replace(data, backend=meta, X=data.X.to("meta"))

@@ -54,10 +54,8 @@ def uses(preset, X, y, path):
 def interfaces():
     """Seconds for each command, and for each call with each preset's defaults."""
     with tempfile.TemporaryDirectory() as folder:
-        run, path = (
-            partial(subprocess.run, cwd=folder, capture_output=True, check=True),
-            Path(folder) / "m",
-        )
+        run = partial(subprocess.run, cwd=folder, capture_output=True, check=True)
+        path = Path(folder) / "m"
         commands = [
             "-c pass",
             "-c import\tfisplug",

@@ -129,3 +129,9 @@ def test_refusals(monkeypatch):
     monkeypatch.setattr(ridge, "MAX_UNKNOWNS", 10)
     with pytest.raises(ValueError, match="60 rows and 18 unknowns is too large"):
         solved().fit(*table())
+
+
+def test_a_diverging_hybrid_names_the_epoch_and_the_rate():
+    model = solved().set_params(train_antecedents=True, optimizer="adam", learning_rate=1e308)
+    with pytest.raises(ValueError, match=r"diverged at epoch \d+.*Lower learning_rate"):
+        model.set_params(epochs=10).fit(*table())

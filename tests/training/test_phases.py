@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import fisplug
 from fisplug import Phase, Preset, TSKClassifier, TSKSelector
-from fisplug.training import trainers
+from fisplug.training import fitting
 from fisplug.training.pruning import above_threshold
 from fisplug.training.regularizers import dropped_rules
 from tests.interfaces.test_stages import Cauchy
@@ -31,17 +31,15 @@ class Tanh(fisplug.Gate):
 
 @pytest.fixture
 def objectives(monkeypatch):
-    made, build = [], trainers.objective_for
-    monkeypatch.setattr(trainers, "objective_for", lambda *a: made.append(build(*a)) or made[-1])
+    made, build = [], fitting.objective_for
+    monkeypatch.setattr(fitting, "objective_for", lambda *a: made.append(build(*a)) or made[-1])
     return made
 
 
 def assert_is_the_gradient(objective, penalty=lambda vector: 0):
     random = np.random.default_rng(0)
-    vector, way = (
-        objective.start + 0.2 * random.random(len(objective.start)),
-        random.normal(size=len(objective.start)),
-    )
+    vector = objective.start() + 0.2 * random.random(len(objective.start()))
+    way = random.normal(size=len(vector))
     ends = [
         objective.loss_and_gradient(v)[0] + penalty(v)
         for v in (vector + 1e-6 * way, vector - 1e-6 * way)

@@ -79,11 +79,9 @@ def _centers(
     """For several heads at once: (T, count, K) from x of shape (T, K, N)."""
     shares = random.random_sample((len(x), count, x.shape[2]))
     shares /= shares.sum(axis=1, keepdims=True)
-    squares, found, active = (
-        (x * x).sum(axis=1, keepdims=True),
-        np.empty((len(x), count, x.shape[1])),
-        np.arange(len(x)),
-    )
+    squares = (x * x).sum(axis=1, keepdims=True)
+    found = np.empty((len(x), count, x.shape[1]))
+    active = np.arange(len(x))
     for _ in range(300):
         pulls = shares * shares * weights
         found[active] = centers = pulls @ x.mT / pulls.sum(axis=2, keepdims=True)

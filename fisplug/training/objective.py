@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from fisplug.interfaces.learning import Loss
 from fisplug.interfaces.stages import Stage
 from fisplug.model import Runner
 from fisplug.network import Values
+from fisplug.recipe import Recipe
+from fisplug.training.data import TrainingSet
 
 
 class Tile(NamedTuple):
@@ -31,10 +33,15 @@ class Tile(NamedTuple):
 
 
 class Objective(ABC):
-    start: Array
-    """The vector of the untrained model."""
-    holds_params: bool
+    holds_params: ClassVar[bool]
     """Whether the vector means the same for other rows."""
+
+    def __init__(self, runner: Runner, recipe: Recipe, data: TrainingSet) -> None:
+        self.runner, self.recipe, self.data = runner, recipe, data
+
+    @abstractmethod
+    def start(self) -> Array:
+        """The vector of the untrained model."""
 
     @abstractmethod
     def loss_and_gradient(self, vector: Array, batch: Tile | None = None) -> tuple[Array, Array]:
@@ -51,12 +58,9 @@ class Objective(ABC):
     def row_curvatures(self) -> Array | None:
         """A bound on each row's share of the Hessian, if the consequent is linear in its params."""
 
-    def batches(self, size: int, random: np.random.RandomState) -> Iterator[Tile]:
-        raise NotImplementedError
-
-    def with_values(self, vector: Array, values: Values) -> Array:
-        """The vector with these values' consequents."""
-        raise NotImplementedError
+    def batches(self, random: np.random.RandomState) -> Iterator[Tile | None]:
+        """Those of one epoch; None stands for all the rows."""
+        yield None
 
     def unsound_stage(self) -> Stage | None:
         return None

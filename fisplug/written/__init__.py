@@ -1,0 +1,1 @@
+"""Models that a person writes down: fuzzy sets and rules in the user's own units."""

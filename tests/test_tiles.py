@@ -52,9 +52,10 @@ def test_results_do_not_depend_on_tiles_or_their_cache(
 @every_preset
 @pytest.mark.parametrize("shape", [(50, 100_000), (200_000, 50)])
 @pytest.mark.heavy
-def test_memory_stays_bounded_on_many_cores(preset, shape, monkeypatch):
-    if preset in ("tsk", "htsk", "logtsk", "fsre-adatsk", "dg-tsk", "dg-aletsk"):
-        pytest.xfail("training many rules holds about a dozen copies of the unpruned params")
+def test_memory_stays_bounded_on_many_cores(preset, shape, monkeypatch, request):
+    if shape[0] == 50 and preset in ("tsk", "htsk", "logtsk", "fsre-adatsk", "dg-tsk", "dg-aletsk"):
+        why = "training many rules holds up to 11 copies of the unpruned params"
+        request.applymarker(pytest.mark.xfail(reason=why, raises=AssertionError, strict=True))
     monkeypatch.setattr(BLAS, "free_threads", lambda: 64)
     X, y = table(*shape, n_classes=2)
     peak, bound = peak_memory(TSKClassifier(preset, epochs=None if preset == "auto" else 2), X, y)

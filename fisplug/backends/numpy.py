@@ -100,6 +100,7 @@ def _namespace() -> ModuleType:
         take=take,
         vecdot=vecdot,
         sparse_exp=sparse_exp,
+        stop_gradient=lambda x: x,  # NumPy is slow to say that it lacks a name
         tabulated_power=tabulated_power,
         reshape=lambda x, shape, **options: x.reshape(shape, **options),
         permute_dims=lambda x, axes: x.transpose(axes),

@@ -12,6 +12,10 @@ from fisplug.estimators.fitted import FittedTSK
 from fisplug.plots.display import Display, legend, output_index, plt, shown_columns
 from fisplug.reading.host import host_runner
 from fisplug.reading.view import one_line
+from fisplug.sampling import pick_rows
+
+MAX_POINTS = 2000
+"""More rows than this would hide the surface, so that many are drawn at random."""
 
 
 @dataclass
@@ -67,6 +71,9 @@ class ResponseSurfaceDisplay(Display):
             surface = softmax(np, outputs / estimator.temperature_)[..., index]
             title = f"Probability of {title}"
         points = None if X is None else estimator._host_table(X)[0][:, columns]
+        if points is not None:
+            shown = pick_rows(len(points), MAX_POINTS, codes, np.random.RandomState(0))
+            points, codes = points[shown], None if codes is None else codes[shown]
         names = [view.feature_names[d] for d in columns]
         return cls(names, grids, surface, title, classes, points, codes).plot(ax)
 

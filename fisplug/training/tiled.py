@@ -44,11 +44,11 @@ class TiledObjective(Objective):
         self._row_bytes = copies * network.n_features * runner.itemsize
         room = data.backend.cache_bytes / self._row_bytes
         room = 0 if recipe.batch_size or 2 * room < len(data) else room
-        self._tiles: list[Tile | slice] = list(
-            runner.tiler.map(
-                lambda rows: self._load(rows) if rows.stop <= room else rows, self._cut(len(data))
-            )
-        )
+        # Not on the threads: once glibc's heap for a thread is nearly full of kept tiles, it maps
+        # and unmaps another for every tile's temporaries, which triples the time.
+        self._tiles: list[Tile | slice] = [
+            self._load(rows) if rows.stop <= room else rows for rows in self._cut(len(data))
+        ]
 
     def start(self) -> Array:
         return self.runner.xp.concat(self._packing.flatten(self.runner.values))

@@ -73,6 +73,8 @@ def test_the_surface_and_the_waterfall_end_at_the_prediction():
     )
     row = np.r_[surface.grids[1][3], surface.grids[0][1], X.mean(axis=0)[2:]]
     assert_allclose(surface.surface[3, 1], model.predict([row])[0])
+    many = plots.ResponseSurfaceDisplay.from_estimator(model, np.tile(X, (99, 1)), resolution=5)
+    assert many.points.shape == (2000, 2)
     waterfall = plots.ExplanationDisplay.from_estimator(model, X, row=7, max_features=2)
     assert_allclose(waterfall.base + waterfall.contributions.sum(), model.predict(X)[7])
     assert waterfall.labels[-1] == "3 more"

@@ -1,8 +1,8 @@
 """The default backend."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from types import ModuleType
 from typing import Any, Self, final
@@ -14,8 +14,10 @@ from fisplug.arrays import Array, HostArray, Namespace
 from fisplug.backends.blas import BLAS
 from fisplug.backends.namespaces import amended
 from fisplug.backends.powers import sparse_exp, tabulated_power
+from fisplug.backends.purity import has_side_effects
 from fisplug.backends.recording import Replayed
 from fisplug.interfaces.backend import Backend
+from fisplug.interfaces.component import Component
 from fisplug.interfaces.threads import NativePool
 
 
@@ -24,12 +26,15 @@ from fisplug.interfaces.threads import NativePool
 class NumpyBackend(Backend):
     """NumPy on the CPU."""
 
+    replay: bool = True
+    """Whether to record a small step's NumPy calls once, and from then on make only those."""
+
     def checked(self) -> Self:
         if self.device is not None and str(self.device) != "cpu":
             raise ValueError(
                 f"NumPy has no device {self.device!r}. Use backend='torch', or device='cpu'."
             )
-        return type(self)()
+        return replace(super().checked(), device=None)
 
     @property
     def xp(self) -> Namespace:
@@ -63,8 +68,11 @@ class NumpyBackend(Backend):
             np.setbufsize(512)
             yield
 
+    def for_parts(self, parts: Iterable[Component]) -> Self:
+        return replace(self, replay=False) if any(map(has_side_effects, parts)) else self
+
     def compiled(self, step: Callable[..., Any]) -> Callable[..., Any]:
-        return Replayed(step)
+        return Replayed(step) if self.replay else step
 
 
 @cache

@@ -114,7 +114,7 @@ class FittedTSK(TSKParameters, ABC):
         if dtype is None:
             single = X.dtype == home.xp.float32 and (reset or self._model.dtype == "float32")
             dtype = "float32" if single else "float64"
-        if home is HOST and backend != HOST and X.dtype not in FLOATS:
+        if home is HOST and not backend.owns(X) and X.dtype not in FLOATS:
             X = X.astype(np.float64)
         return move(X, backend), backend, dtype
 

@@ -1,10 +1,10 @@
 """What an array library must supply to train and run models."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 from fisplug.arrays import Array, HostArray, Namespace
 from fisplug.interfaces.component import Component
@@ -78,6 +78,10 @@ class Backend(Component):
     def computing(self) -> AbstractContextManager[object]:
         """The settings that each thread holds while it computes."""
         return nullcontext()
+
+    def for_parts(self, parts: Iterable[Component]) -> Self:
+        """This backend as it should run steps that are made of these parts."""
+        return self
 
     def compiled(self, step: Callable[..., Any]) -> Callable[..., Any]:
         """A faster form of a pure function of arrays, which will be called many times."""

@@ -34,9 +34,12 @@ class GradientTrainer(Trainer):
         """`earlier` is the state of an earlier call, which is taken up if it still fits."""
         super().__init__(objective.runner, objective.recipe, objective.data)
         self._objective, self._random = objective, random
+        recipe = self.recipe
+        parts = *recipe.stages, recipe.loss, recipe.optimizer, *filter(None, [recipe.gate])
+        self._backend = self.data.backend.for_parts(parts)
         self.rate = safe_rate(objective)
         start = objective.start()
-        self.state: State = (start, *self.recipe.optimizer.start(self.runner.xp, start))
+        self.state: State = (start, *recipe.optimizer.start(self.runner.xp, start))
         if objective.holds_params and _alike(earlier, self.state):
             self.state = earlier
         self._is_restored = False
@@ -45,13 +48,13 @@ class GradientTrainer(Trainer):
         if self.recipe.batch_size:
             yield from self.adjustable_epochs()
         else:
-            for state, loss in self.data.backend.iterate(self._step, self.state):
+            for state, loss in self._backend.iterate(self._step, self.state):
                 self.state = state
                 yield loss
 
     def adjustable_epochs(self) -> Iterator[Array]:
         """Epochs between which `state` may be replaced."""
-        step, n_rows = self.data.backend.compiled(self._step), len(self.data)
+        step, n_rows = self._backend.compiled(self._step), len(self.data)
         while True:
             total = 0.0
             for batch in self._objective.batches(self._random):

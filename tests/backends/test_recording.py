@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 import pytest
@@ -7,8 +8,9 @@ from numpy.testing import assert_array_equal
 import fisplug
 from fisplug import TSKClassifier
 from fisplug.backends import powers, recording
+from fisplug.backends.purity import has_side_effects
 from fisplug.backends.recording import PLAIN_CALLS, Replayed
-from tests.support import PLAIN, Quadratic, every_preset, table
+from tests.support import PLAIN, Quadratic, every_preset, names, part, table
 
 INPUTS = np.random.default_rng(0).normal(size=(3 * PLAIN_CALLS, 4, 5))
 CONSTANT = np.arange(5.0)
@@ -74,17 +76,60 @@ def test_a_large_step_keeps_no_temporaries(monkeypatch):
     assert runs_of(lambda x: x + 1) < len(INPUTS) < runs_of(lambda x: (x + 1) * (x + 2))
 
 
-def test_a_part_that_draws_random_numbers_gets_new_ones_in_each_step():
-    random, draws = np.random.default_rng(0), []
+def test_a_step_that_draws_random_numbers_gets_new_ones_each_time():
+    random = np.random.default_rng(0)
+    step = Replayed(lambda x: x + random.random())
+    assert len({float(step(np.zeros(()))) for _ in INPUTS}) == len(INPUTS)
 
-    @dataclass(frozen=True)
-    class Noisy(fisplug.SquaredLoss):
+
+def annealed_losses():
+    """Each stops learning after its 20th step, and counts in its own way."""
+    log, ticks, counted = [], count(1), 0
+
+    def tick():
+        nonlocal counted
+        counted += 1
+        return counted
+
+    class Base(fisplug.Loss):
+        def row_losses(self, xp, outputs, targets):
+            return xp.sum((outputs - targets) ** 2, axis=1) / 2
+
         def gradient(self, xp, outputs, targets):
-            draws.append(random.normal(0, 0.01, outputs.shape))
-            return outputs - targets + draws[-1]
+            return (outputs - targets) * (self.step() <= 20)
 
-    TSKClassifier(PLAIN, loss=Noisy(), epochs=30).fit(*table())
-    assert len(draws) >= 30
+    class Attribute(Base):
+        steps = 0
+
+        def step(self):
+            type(self).steps += 1
+            return self.steps
+
+    ways = [lambda _: log.append(1) or len(log), lambda _: next(ticks), lambda _: tick()]
+    return [Attribute(), *(type("Own", (Base,), {"step": way})() for way in ways)]
+
+
+@pytest.mark.parametrize("loss", annealed_losses())
+def test_a_part_that_counts_steps_sees_every_one(loss):
+    model = TSKClassifier(PLAIN, loss=loss, optimizer="gradient_descent", epochs=40)
+    curve = model.fit(*table()).loss_curve_
+    assert curve[19] > curve[20] == curve[-1]
+
+
+def test_a_part_that_prints_does_so_in_every_step(capsys):
+    @dataclass(frozen=True)
+    class Talking(fisplug.GradientDescent):
+        def update(self, xp, vector, gradient, state, rate):
+            print("step")
+            return vector - rate * gradient, state
+
+    TSKClassifier(PLAIN, optimizer=Talking(), epochs=30).fit(*table())
+    assert capsys.readouterr().out == "step\n" * 30
+
+
+@pytest.mark.parametrize("kind", ["membership", "tnorm", "defuzzifier", "consequent", "loss"])
+def test_no_bundled_part_raises_a_false_alarm(kind):
+    assert [name for name in names(kind) if has_side_effects(part(kind, name))] == []
 
 
 def assert_replayed_exactly(model, X, y, monkeypatch):
@@ -93,9 +138,11 @@ def assert_replayed_exactly(model, X, y, monkeypatch):
     replayed = model.fit(X, y).decision_function(X), model.loss_curve_
     assert found
     assert all(found)
-    monkeypatch.setattr(recording, "PLAIN_CALLS", 0)
+    found.clear()
+    model.set_params(backend="numpy", backend__replay=False)
     assert_array_equal(model.fit(X, y).decision_function(X), replayed[0])
     assert model.loss_curve_ == replayed[1]
+    assert not found
 
 
 @every_preset

@@ -32,6 +32,7 @@ from fisplug.training.search import Candidate, best_candidate
 from fisplug.training.stability import Divergence
 from fisplug.training.start import Starter, continued
 from fisplug.training.trainer import Trainer
+from fisplug.training.twins import without_twins
 
 ANTECEDENTS = ("membership", "tnorm", "defuzzifier")
 KEPT = {"sets": ANTECEDENTS, "all": (*ANTECEDENTS, "consequent")}
@@ -76,7 +77,11 @@ class Fitting:
             tuple(results),
             state,
         )
-        return earlier.followed_by(progress) if earlier else progress, recipe, trained.evidence
+        if earlier:
+            progress = earlier.followed_by(progress)
+        elif results:
+            progress = without_twins(progress, self.data, self.tiler)
+        return progress, recipe, trained.evidence
 
     def _prepare(self, earlier: Progress | None) -> HostArray:
         """Settle which rows train, and return which columns do."""

@@ -18,6 +18,10 @@ from tests.support import names
 
 matplotlib.use("agg")
 
+COMMANDS = ["list", "new-plugin a", "check ayatsk", "check", "reproduce ayatsk", "reproduce"]
+SHAPES = [(240, 17), (6000, 37), (130, 5500)]
+FORMS = ["array", "frame", "tensor"]
+
 
 def once(call, *arguments):
     return seconds(partial(call, *arguments), repeats=1)[0]
@@ -37,50 +41,47 @@ def draw(model, X, y):
 
 
 def uses(preset, X, y, path):
+    """Seconds by call."""
     model = fisplug.TSKClassifier(preset, random_state=0)
-    calls = [
-        (model.fit, X, y),
-        (model.predict, X),
-        (lambda: str(model.rules()),),
-        (model.explain, X),
-        (draw, model, X, y),
-        (fisplug.save, model, path),
-        (fisplug.load, path),
-        (fisplug.to_onnx, model, path),
-    ]
-    return [f"{once(*call):.2g}" for call in calls]
+    return {
+        "fit": once(model.fit, X, y),
+        "predict": once(model.predict, X),
+        "rules": once(lambda: str(model.rules())),
+        "explain": once(model.explain, X),
+        "5 plots": once(draw, model, X, y),
+        "save": once(fisplug.save, model, path),
+        "load": once(fisplug.load, path),
+        "ONNX": once(fisplug.to_onnx, model, path),
+    }
+
+
+def commands(folder):
+    run = partial(subprocess.run, cwd=folder, capture_output=True, check=True)
+    lines = [["-c", "import fisplug"], *(["-m", "fisplug", *line.split()] for line in COMMANDS)]
+    rows = [[" ".join(line[1:]), f"{once(run, [sys.executable, *line]):.2f}"] for line in lines]
+    show(["command", "s"], rows)
 
 
 def interfaces():
     """Seconds for each command, and for each call with each preset's defaults."""
+    times = {}
     with tempfile.TemporaryDirectory() as folder:
-        run = partial(subprocess.run, cwd=folder, capture_output=True, check=True)
-        path = Path(folder) / "m"
-        commands = [
-            "-c pass",
-            "-c import\tfisplug",
-            *(f"-m fisplug {c}" for c in ("list", "new-plugin a", "check ayatsk", "check")),
-        ]
-        show(
-            ["python", "s"],
-            [
-                [c.expandtabs(1), f"{once(run, [sys.executable, *c.split(' ')]):.2f}"]
-                for c in commands
-            ],
-        )
-        headers = ["fit", "predict", "rules", "explain", "5 plots", "save", "load", "ONNX"]
-        for shape in [(240, 17), (6000, 37), (130, 5500)]:
+        commands(folder)
+        path = Path(folder) / "model"
+        uses("auto", *make_classification(), path)  # loads modules
+        for shape in SHAPES:
             X, y = make_classification(*shape, n_informative=6, n_classes=3, random_state=1)
-            if shape[0] == 240:
-                uses("auto", X, y, path)  # loads modules
-            show(
-                ["{:,} x {:,}".format(*shape), *headers],
-                [[p, *uses(p, X, y, path)] for p in names("preset")],
-            )
-            forms = {"frame": pd.DataFrame(X).add_prefix("c"), "tensor": torch.from_numpy(X)}
-            rows = [
-                [f"{p}, {form}", *uses(p, table, y, path)]
-                for p in ("auto", "ayatsk")
-                for form, table in forms.items()
-            ]
-            show(["{:,} x {:,}".format(*shape), *headers], rows)
+            tables = X, pd.DataFrame(X).add_prefix("c"), torch.from_numpy(X)
+            for form, table in zip(FORMS, tables, strict=True):
+                by_preset = {preset: uses(preset, table, y, path) for preset in names("preset")}
+                times["{:,} x {:,}".format(*shape), form] = pd.DataFrame(by_preset).T
+
+    shapes = list(dict.fromkeys(shape for shape, _ in times))
+    rows = [
+        [preset, *(" / ".join(f"{times[s, f].fit[preset]:.2g}" for f in FORMS) for s in shapes)]
+        for preset in names("preset")
+    ]
+    show([f"fit: {' / '.join(FORMS)}", *shapes], rows)
+    slowest = {key: table.drop(columns="fit").max() for key, table in times.items()}
+    rows = [[*key, *(f"{taken:.2g}" for taken in calls)] for key, calls in slowest.items()]
+    show(["the slowest preset", "input", *slowest[shapes[0], FORMS[0]].index], rows)

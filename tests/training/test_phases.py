@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
@@ -16,7 +17,7 @@ from fisplug.training import fitting
 from fisplug.training.pruning import above_threshold
 from fisplug.training.regularizers import dropped_rules
 from tests.interfaces.test_stages import Cauchy
-from tests.support import both_estimators, every_preset, table
+from tests.support import both_estimators, every_preset, load, table
 
 X, Y = table(80, 8)
 
@@ -187,3 +188,17 @@ def test_the_selector_passes_check_estimator():
         TSKSelector(TSKClassifier("dg-tsk", epochs=3, random_state=0)), on_skip=None
     )
     assert len(results) > 40
+
+
+@pytest.mark.parametrize(("defuzzifier", "merges"), [("sum", True), ("softmax", False)])
+def test_equal_rules_are_merged_if_that_changes_no_output(defuzzifier, merges, monkeypatch):
+    X, y = load("iris")
+    model = TSKClassifier("dg-tsk", defuzzifier=defuzzifier).fit(X, y)
+    monkeypatch.setattr(fitting, "without_twins", lambda progress, *_: progress)
+    whole = clone(model).fit(X, y)
+    assert len({rule.intercepts.tobytes() for rule in whole.rules()}) < whole.n_rules_
+    assert (model.n_rules_ < whole.n_rules_) == merges
+    assert sum(rule.weight for rule in model.rules()) == whole.n_rules_
+    assert_allclose(model.decision_function(X + 0.05), whole.decision_function(X + 0.05), atol=1e-9)
+    coverage = [rule.coverage for rule in model.rules()]
+    assert_allclose(coverage, model.firing_strengths(X).mean(axis=0))

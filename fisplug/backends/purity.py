@@ -15,7 +15,7 @@ import numpy as np
 
 from fisplug.interfaces.component import Component
 
-INERT = Number | str | type | ModuleType | BuiltinFunctionType | np.ufunc | None
+INERT = Number | str | type | ModuleType | np.ufunc | None
 ACCESSORS = property, cached_property, classmethod
 
 
@@ -33,6 +33,8 @@ def _can_change(value: object, seen: set[object]) -> bool:
     if isinstance(value, FunctionType):
         is_standard = value.__module__ in sys.stdlib_module_names
         return not (is_standard or value in seen) and _function_can_change(value, seen)
+    if isinstance(value, BuiltinFunctionType):  # such as a list's `append`
+        return _can_change(value.__self__, seen)
     return not isinstance(value, INERT)
 
 

@@ -24,10 +24,11 @@ LARGEST_ARRAY, ALL_ARRAYS = 2**20, 2**25
 """In bytes. A recording keeps every temporary, and gains nothing on large ones."""
 LAYOUT = {"shape", "ndim", "size", "dtype", "device", "strides", "itemsize", "nbytes"}
 OF_LAYOUT = {np.shape, np.ndim, np.size, np.result_type, np.iscomplexobj}
+"""The attributes and functions whose results are the same in every step."""
 
 
 class NotReplayable(Exception):
-    pass
+    """The step must run as it is written."""
 
 
 class Replayed:
@@ -130,9 +131,8 @@ class StandIn(NDArrayOperatorsMixin):
         self._recording, self._array = recording, array
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        if any(
-            hasattr(one, "__array_ufunc__") for one in _plain(inputs) if type(one) is not np.ndarray
-        ):
+        others = (one for one in inputs if not isinstance(one, StandIn | np.ndarray))
+        if any(hasattr(one, "__array_ufunc__") for one in others):
             return NotImplemented  # such as autograd's arrays, which then take the call over
         if "out" in options:
             (options["out"],) = options["out"]

@@ -48,6 +48,7 @@ def into_a_constant(x):
         lambda x: np.where(x > 0, CONSTANT, x).astype(np.float32) / 3,
         lambda x: x[np.argsort(x[:, 0])] @ CONSTANT,
         lambda x: np.concatenate([x, x], axis=1).clip(0, 1).max(axis=1),
+        lambda x: x[np.argmax(x[:, 0])] * x[0, np.argmin(x[0])],
         in_place,
     ],
 )

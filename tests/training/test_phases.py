@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -172,9 +172,8 @@ def test_a_presets_own_rate_is_lowered_until_it_is_stable():
 
 def test_the_selector_in_a_pipeline():
     frame = pd.DataFrame(X, columns=list("abcdefgh"))
-    pipeline = make_pipeline(TSKSelector(TSKClassifier("dg-tsk")), LogisticRegression(C=100)).fit(
-        frame, Y
-    )
+    selector = TSKSelector(TSKClassifier("dg-tsk"))
+    pipeline = make_pipeline(selector, LinearDiscriminantAnalysis()).fit(frame, Y)
     assert "a" in pipeline[0].get_feature_names_out()
     assert pipeline[-1].n_features_in_ < 8
     assert pipeline.score(frame, Y) > 0.9

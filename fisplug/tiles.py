@@ -97,10 +97,15 @@ class Tiler:
                 return function(item)
 
         pending: deque[Future[Result]] = deque()
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) >= at_once:
-                yield pending.popleft().result()
+        if len(items) <= min(self._n_threads, at_once):
+            # Waking a thread takes long beside one tile, so the caller works rather than waits.
+            pending.extend(pool.submit(work, item) for item in items[1:])
+            yield function(items[0])
+        else:
+            for item in items:
+                pending.append(pool.submit(work, item))
+                if len(pending) >= at_once:
+                    yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
 

@@ -51,7 +51,7 @@ def fits(workloads, presets=PRESETS, repeats=3, backends=("numpy", "torch")):
 
 def fit():
     """The whole fit call in float32. Targets: NumPy 10x, geometric mean 15x; torch 4x."""
-    for preset, ratios in fits(STANDARD, backends=("numpy", "torch", "jax")).items():
+    for preset, ratios in fits(STANDARD, repeats=7, backends=("numpy", "torch", "jax")).items():
         print(f"{preset} on NumPy: least {min(ratios):.1f}x, mean {geometric_mean(ratios):.1f}x")
 
 

@@ -101,7 +101,8 @@ def slow(session):
 def installs(session):
     """Test the wheel, the sdist, a git URL and the README's commands, from the last commit."""
     install(session, "build", tools=PYTEST)
-    session.run("pytest", "tests/test_installs.py", "-m", "slow", *session.posargs)
+    patience = "--override-ini=faulthandler_timeout=1800"  # one test runs all the other checks
+    session.run("pytest", "tests/test_installs.py", "-m", "slow", patience, *session.posargs)
 
 
 @nox.session(default=False)

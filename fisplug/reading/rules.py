@@ -28,7 +28,7 @@ class FittedRule:
     coverage: float
     """Its mean weight on the training rows; NaN for a written model that has seen none."""
     weight: float
-    """A factor on its firing strength; 1 unless it was written so, or stands for equal rules."""
+    """A factor on its firing strength; other than 1 only for a written or a merged rule."""
     intercepts: HostArray
     """(outputs,)."""
     rules: Rules = field(repr=False)

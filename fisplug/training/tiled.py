@@ -45,7 +45,7 @@ class TiledObjective(Objective):
         room = data.backend.cache_bytes / self._row_bytes
         room = 0 if recipe.batch_size or 2 * room < len(data) else room
         # Not on the threads: once glibc's heap for a thread is nearly full of kept tiles, it maps
-        # and unmaps another for every tile's temporaries, which triples the time.
+        # and unmaps another for every tile's temporaries, which more than doubles the time.
         self._tiles: list[Tile | slice] = [
             self._load(rows) if rows.stop <= room else rows for rows in self._cut(len(data))
         ]

@@ -1,4 +1,4 @@
-"""Everything that a user calls, timed once, on shapes that nothing was tuned on."""
+"""Everything that a user calls, timed once, on a small, a tall and a wide table."""
 
 import io
 import subprocess
